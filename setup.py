@@ -1,0 +1,51 @@
+"""Builds the kernels. STREAMENT_CHECKED=1 adds bounds checks, AddressSanitizer and UBSan."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+KERNELS = Path("streament/_kernels")
+CHECKED = os.environ.get("STREAMENT_CHECKED") == "1"
+BUILD_DIRECTORY = "build/checked" if CHECKED else "build/release"
+JOBS = os.cpu_count() or 1
+
+if sys.platform == "win32":
+    compile_flags, link_flags = ["/O2", "/fp:precise"], []
+elif CHECKED:
+    link_flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=undefined"]
+    compile_flags = ["-O1", "-g1", "-ffp-contract=off", "-fno-omit-frame-pointer", *link_flags]
+else:
+    # Fused multiply-add would make the last bit of a result depend on how a loop was compiled.
+    compile_flags, link_flags = ["-O3", "-g0", "-ffp-contract=off"], []
+
+extensions = [
+    Extension(
+        ".".join(source.with_suffix("").parts),
+        [source.as_posix()],
+        include_dirs=[str(KERNELS), numpy.get_include()],
+        depends=[(KERNELS / "intrinsics.h").as_posix()],
+        define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
+        extra_compile_args=compile_flags,
+        extra_link_args=link_flags,
+    )
+    for source in sorted(KERNELS.glob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        extensions,
+        build_dir=BUILD_DIRECTORY,
+        compiler_directives={
+            "language_level": 3,
+            "auto_pickle": False,
+            "boundscheck": CHECKED,
+            "cdivision": True,
+            "initializedcheck": CHECKED,
+        },
+    ),
+    options={"build": {"build_base": BUILD_DIRECTORY}, "build_ext": {"parallel": JOBS}},
+)

@@ -1,0 +1,1 @@
+"""Exact, one-pass entropy of categorical data."""

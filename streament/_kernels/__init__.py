@@ -1,0 +1,1 @@
+"""Compiled kernels. They know no files and no options."""

@@ -1,0 +1,41 @@
+cimport cython
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+
+from .arena cimport Arena
+from .keys cimport Key
+from .memory cimport Buffer
+
+
+cdef enum:
+    GROUP = 256  # keys that are hashed, prefetched and probed together
+
+
+# Gives each distinct key a dense id. It only grows, and id 0 is always the missing value.
+@cython.final
+cdef class Dictionary:
+    cdef Buffer entries  # Key by id; indirect ones point into the arena
+    cdef readonly Py_ssize_t size
+    cdef Arena arena
+    cdef public int spellings
+
+    # Linear probing. A slot is 0, or the top half of a hash above id + 1. A hash's top bits are its
+    # home, so growing the table reads no keys.
+    cdef Buffer slots
+    cdef int shift
+    cdef Py_ssize_t grow_at
+    cdef uint64_t mixer
+
+    # The id of each integer from direct_base on, or 0 where the slots must be asked.
+    cdef Buffer direct
+    cdef uint64_t direct_base
+
+    cdef int64_t intern_one(self, Key key) except -1 nogil
+    cdef int intern(self, const Key* keys, Py_ssize_t count, uint32_t* ids) except -1 nogil
+    # count is at most GROUP; expected is how many values the caller has in all.
+    cdef int intern_integers(
+        self, const int64_t* values, Py_ssize_t count, uint32_t* ids, Py_ssize_t expected
+    ) except -1 nogil
+    # The id, or -1 for a key that is not here.
+    cdef int64_t find(self, Key key) except -2 nogil
+    cdef size_t footprint(self) noexcept nogil
+    cdef int clear(self) except -1 nogil

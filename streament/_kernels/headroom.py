@@ -1,0 +1,35 @@
+"""How much more memory this process can take before the machine or its container runs out."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+# For cgroup v2 and v1: the controller's name, its limit, its usage, and the file cache it can drop.
+_CGROUP_FILES = (
+    ("", "memory.max", "memory.current", "inactive_file", "active_file"),
+    ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file", "total_active_file"),
+)
+
+
+def available_bytes() -> int:
+    import psutil
+
+    return min([psutil.virtual_memory().available, *cgroup_headroom(Path("/"))])
+
+
+def cgroup_headroom(root: Path) -> Iterator[int]:
+    """What is left under each limit on this process's control group and the groups above it."""
+    try:
+        memberships = [line.split(":", 2) for line in (root / "proc/self/cgroup").read_text().splitlines()]
+    except OSError:
+        return
+    groups = {controller: Path(group.lstrip("/")) for _, controller, group in memberships}
+    for controller, limit, usage, *caches in _CGROUP_FILES:
+        group = groups.get(controller, Path())
+        for level in (group, *group.parents):
+            folder = root / "sys/fs/cgroup" / controller / level
+            # A level without a limit lacks the file, or has "max" in it.
+            with suppress(OSError, ValueError):
+                room = int((folder / limit).read_text()) - int((folder / usage).read_text())
+                statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+                yield room + sum(int(statistics.get(cache, 0)) for cache in caches)

@@ -1,0 +1,1 @@
+"""The canonical form of a value. The layout and its inline functions are in keys.pxd."""

@@ -1,0 +1,60 @@
+"""The overflow-checked allocator, which refuses to take the last of the machine's memory."""
+
+from libc.stdint cimport SIZE_MAX, uintptr_t
+from libc.stdlib cimport calloc, free
+from libc.string cimport memcpy
+
+from .bits cimport prefer_huge_pages
+
+from . import headroom
+
+
+cdef enum:
+    HUGE_PAGE = 2 << 20
+    CHECK_EVERY = 32 << 20  # bytes of growth between two looks at the free memory
+
+# Threads race on this, which only moves the next check a little.
+cdef Py_ssize_t unchecked_growth = 0
+
+
+cdef int refuse(size_t count, size_t item_size) except -1 with gil:
+    raise MemoryError(f"no room for {(<object>count * item_size) >> 20:,} MiB more")
+
+
+cdef bint has_room(size_t size) except -1 with gil:
+    # Twice over, because pages handed out earlier only count as used once they are written.
+    return headroom.available_bytes() > 2 * (<object>size + CHECK_EVERY)
+
+
+cdef int resize(Buffer* buffer, size_t count, size_t item_size) except -1 nogil:
+    global unchecked_growth
+    if item_size and count > (SIZE_MAX // 4) // item_size:
+        refuse(count, item_size)
+    cdef size_t size = count * item_size
+    if unchecked_growth + <Py_ssize_t>size > CHECK_EVERY:
+        unchecked_growth = 0
+        if not has_room(size):
+            refuse(count, item_size)
+    else:
+        unchecked_growth += size
+
+    cdef bint huge = size >= HUGE_PAGE
+    cdef void* block = calloc(size + HUGE_PAGE * huge + 1, 1)
+    if block == NULL:
+        refuse(count, item_size)
+    cdef void* data = block
+    if huge:
+        data = <void*>((<uintptr_t>block + HUGE_PAGE - 1) & ~<uintptr_t>(HUGE_PAGE - 1))
+        prefer_huge_pages(data, size & ~<size_t>(HUGE_PAGE - 1))
+    if buffer.size:
+        memcpy(data, buffer.data, min(size, buffer.size))
+    release(buffer)
+    buffer[0] = Buffer(data, block, size)
+    return 0
+
+
+cdef void release(Buffer* buffer) noexcept nogil:
+    global unchecked_growth
+    unchecked_growth = max(0, unchecked_growth - <Py_ssize_t>buffer.size)
+    free(buffer.block)
+    buffer[0] = Buffer(NULL, NULL, 0)

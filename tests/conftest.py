@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import pytest
+
+from streament._kernels import vectors
+
+
+@pytest.fixture
+def shared_data():
+    """The folder of public sample files beside the checkout, which is not part of the project."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public sample files are not here")
+    return folder
+
+
+@pytest.fixture(params=vectors.available())
+def vector_path(request):
+    """Runs a test on every instruction set that this CPU has."""
+    before = vectors.current()
+    vectors.choose(request.param)
+    yield request.param
+    vectors.choose(before)
