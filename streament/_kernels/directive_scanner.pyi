@@ -1,0 +1,12 @@
+from collections.abc import Sequence
+from typing import final
+
+from .line_scanner import LineFormatScanner
+
+@final
+class DirectiveScanner(LineFormatScanner):
+    def __init__(self, fields: Sequence[str], strict: bool, dialect: str, header: Sequence[str]) -> None: ...
+    @property
+    def header(self) -> list[str]: ...
+    @property
+    def header_changes(self) -> int: ...
