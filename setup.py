@@ -28,7 +28,10 @@ extensions = [
         [source.as_posix()],
         include_dirs=[str(KERNELS), numpy.get_include()],
         depends=[(KERNELS / "intrinsics.h").as_posix()],
-        define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
+        define_macros=[
+            ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
+            ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
+        ],
         extra_compile_args=compile_flags,
         extra_link_args=link_flags,
     )

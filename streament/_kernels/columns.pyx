@@ -8,7 +8,7 @@ from libc.string cimport memcpy
 
 from .arena cimport Arena
 from .dictionary cimport GROUP, Dictionary
-from .keys cimport INTEGER, REAL, Key, is_indirect, is_missing, is_text, missing_key, tag_of
+from .keys cimport INTEGER, REAL, UNSIGNED, Key, is_indirect, is_missing, is_text, missing_key, tag_of
 from .memory cimport Buffer, release, reserve, resize
 from .objects cimport object_from_key
 
@@ -138,7 +138,7 @@ cdef class KeyColumn(Column):
             key = (<Key*>self.buffer.data)[index]
             if is_text(key):
                 text = True
-            elif tag_of(key) == INTEGER or tag_of(key) == REAL:
+            elif tag_of(key) in (INTEGER, REAL, UNSIGNED):
                 numbers = True
             elif not is_missing(key):
                 return None

@@ -18,6 +18,7 @@ cpdef enum Tag:
     INTEGER = 0x30  # low is an int64; also booleans and whole floats
     REAL = 0x31  # low is a double that is no whole number
     DATE = 0x32  # days since 1970
+    UNSIGNED = 0x33  # low is a uint64 that neither an int64 nor a double holds
     # Microseconds. The tag after each holds nanoseconds, for values that need them.
     NAIVE_TIME = 0x34
     UTC_TIME = 0x36
@@ -126,6 +127,13 @@ cdef inline Key real_key(double value) noexcept nogil:
         return scalar_key(INTEGER, <int64_t>value)
     memcpy(&bits, &value, 8)
     return scalar_key(REAL, bits)
+
+
+cdef inline Key unsigned_key(uint64_t value) noexcept nogil:
+    if value >> 63 == 0:
+        return scalar_key(INTEGER, value)
+    # Doubles are 2048 apart up here.
+    return scalar_key(UNSIGNED, value) if value & 2047 else real_key(<double>value)
 
 
 cdef inline Key nanosecond_key(int tag, int64_t nanoseconds) noexcept nogil:

@@ -7,6 +7,7 @@ class Tag(IntFlag):
     INTEGER = 0x30
     REAL = 0x31
     DATE = 0x32
+    UNSIGNED = 0x33
     NAIVE_TIME = 0x34
     UTC_TIME = 0x36
     DURATION = 0x38

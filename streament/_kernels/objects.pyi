@@ -1,0 +1,1 @@
+ATTOSECONDS: dict[str, int]

@@ -23,6 +23,7 @@ from .keys cimport (
     NAIVE_TIME,
     OBJECT,
     REAL,
+    UNSIGNED,
     UTC_TIME,
     Key,
     bytes_key,
@@ -36,12 +37,18 @@ from .keys cimport (
     scalar_key,
     tag_of,
     text_key,
+    unsigned_key,
 )
 
 
 cdef object NAIVE_EPOCH = datetime(1970, 1, 1)
 cdef object UTC_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 cdef object MICROSECOND = timedelta(microseconds=1)
+# The length of each NumPy time unit that has a fixed one.
+ATTOSECONDS = {unit: 1000**power for power, unit in enumerate(["as", "fs", "ps", "ns", "us", "ms", "s"])}
+ATTOSECONDS |= {
+    unit: seconds * ATTOSECONDS["s"] for unit, seconds in dict(m=60, h=3600, D=86_400, W=604_800).items()
+}
 
 
 cdef int key_from_object(object value, Key* key, int* spellings, list keep_alive) except -1:
@@ -113,21 +120,40 @@ cdef int key_from_integer(object number, Key* key, list keep_alive) except -1:
     key[0] = scalar_key(INTEGER, PyLong_AsLongLongAndOverflow(number, &overflow))
     if not overflow:
         return 0
+    if overflow > 0 and number.bit_length() == 64:
+        key[0] = unsigned_key(number)
+        return 0
     if number.bit_length() < 1024 and float(number) == number:
         key[0] = real_key(float(number))
         return 0
     return key_from_identity(number, key)
 
 
+cdef bint key_from_numpy_time(object value, Key* key) except -1:
+    # Not through item(), which turns what the datetime module cannot hold into a bare integer.
+    if np.isnat(value):
+        return False
+    unit, step = np.datetime_data(value.dtype)
+    cdef int tag = NAIVE_TIME if isinstance(value, np.datetime64) else DURATION
+    if tag == NAIVE_TIME and unit in "YMWD":
+        key[0] = scalar_key(DATE, <int64_t>value.astype("M8[D]").astype(np.int64))
+        return True
+    if unit not in ATTOSECONDS:
+        return False
+    nanoseconds, rest = divmod(int(value.astype(np.int64)) * step * ATTOSECONDS[unit], 1_000_000_000)
+    if not rest and nanoseconds.bit_length() < 64:
+        key[0] = nanosecond_key(tag, nanoseconds)
+    elif not rest and not nanoseconds % 1000 and (nanoseconds // 1000).bit_length() < 64:
+        key[0] = scalar_key(tag, <int64_t>(nanoseconds // 1000))
+    else:
+        return False
+    return True
+
+
 cdef bint key_from_time(object value, Key* key) except -1:
     cdef int tag
     if isinstance(value, (np.datetime64, np.timedelta64)):
-        # item() would turn nanoseconds into a bare integer.
-        if np.datetime_data(value.dtype)[0] != "ns" or np.isnat(value):
-            return False
-        tag = NAIVE_TIME if isinstance(value, np.datetime64) else DURATION
-        key[0] = nanosecond_key(tag, value.astype(np.int64))
-        return True
+        return key_from_numpy_time(value, key)
     if not isinstance(value, (date, timedelta)) or value != value:
         return False
     if isinstance(value, timedelta):
@@ -151,6 +177,8 @@ cdef bint key_from_time(object value, Key* key) except -1:
 
 cdef object plain_equivalent(object value):
     """The built-in value that a dict would take for this one, None if it is missing, or else itself."""
+    if isinstance(value, (np.datetime64, np.timedelta64)):
+        return value if isinstance(value.item(), int) else value.item()
     if isinstance(value, np.generic) and not isinstance(value, (np.longdouble, np.clongdouble)):
         return value.item()
     if isinstance(value, (str, bytes)) and type(value).__hash__ is not None:
@@ -175,7 +203,7 @@ cdef object plain_number(object number):
         nearest = float(number.real)
     except OverflowError:
         return number
-    if abs(nearest) < 1e19 and int(number.real) == number:
+    if abs(nearest) < 2e19 and int(number.real) == number:
         return int(number.real)
     return nearest if nearest == number else number
 
@@ -199,6 +227,8 @@ cdef object object_from_key(const Key* key, int spellings):
         if not spellings & AS_FLOAT and (<object>real).is_integer():
             return int(real)
         return real
+    if tag == UNSIGNED:
+        return key.low
     if tag == OBJECT:
         return <object><void*><size_t>key.low
     if tag < INTEGER or tag == LONG_BYTES:

@@ -1,0 +1,6 @@
+"""Lists, arrays, data frames and records, as the column batches that the kernels count."""
+
+from .sequences import column_batches, to_column
+from .tables import known_rows, table_batches
+
+__all__ = ["column_batches", "known_rows", "table_batches", "to_column"]

@@ -1,0 +1,64 @@
+"""Arrow arrays, tables and streams as columns, through the PyCapsule interface."""
+
+from collections.abc import Hashable, Iterator, Sequence, Sized
+from typing import Any
+
+import numpy as np
+
+from .._kernels.arrow import Array, Field, open_arrow
+from .._kernels.chain_column import ChainColumn
+from .._kernels.columns import Column
+from .arrow_types import column_of
+from .kinds import no_such_column, not_one_column
+
+STRUCT = "+s"
+
+
+def arrow_batches(source: Any) -> Iterator[Column]:
+    field, arrays = open_arrow(source)
+    if field.format == STRUCT:
+        raise not_one_column(f"a table with the columns {[child.name for child in field.children]}")
+    return (column_of(field, array) for array in arrays)
+
+
+def arrow_column(source: Any) -> Column:
+    return _joined(list(arrow_batches(source)))
+
+
+def arrow_table_batches(source: Any, names: Sequence[Hashable]) -> Iterator[list[Column]]:
+    field, arrays = open_arrow(source)
+    if field.format != STRUCT:
+        raise TypeError("expected a table, but got one Arrow column; pass it as {name: column}")
+    known = dict(_paths(field))
+    for name in names:
+        if name not in known:
+            raise no_such_column(name, known)
+        if (count := [child.name for child in field.children].count(str(name))) > 1:
+            raise ValueError(f"the table has {count} columns named {name!r}; rename them")
+    batches = ([_member(field, array, known[str(name)]) for name in names] for array in arrays)
+    if isinstance(source, Sized):  # all in memory, so one batch lets every core share it
+        return iter([[_joined(parts) for parts in zip(*batches, strict=True)] or [_joined(())] * len(names)])
+    return batches
+
+
+def _joined(parts: Sequence[Column]) -> Column:
+    return parts[0] if len(parts) == 1 else ChainColumn(parts)
+
+
+def _paths(struct: Field) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """Each name with the child positions that lead to it. A name that has dots itself comes last, to win."""
+    for position, child in enumerate(struct.children):
+        if child.format == STRUCT:
+            yield from ((f"{child.name}.{name}", (position, *path)) for name, path in _paths(child))
+    yield from ((child.name, (position,)) for position, child in enumerate(struct.children))
+
+
+def _member(field: Field, array: Array, path: tuple[int, ...]) -> Column:
+    """A column inside a struct, missing wherever a struct around it is."""
+    absent = None
+    for position in path:
+        if (nulls := array.nulls()) is not None:
+            absent = nulls if absent is None else absent | nulls
+        field, array = field.children[position], array.child(position).slice(array.offset, array.length)
+    column = column_of(field, array)
+    return column if absent is None else column.take(np.where(absent, -1, np.arange(len(column))))

@@ -1,0 +1,34 @@
+"""pandas Series, indexes and extension arrays as columns."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from .._kernels.columns import CodedColumn, Column, KeyColumn
+from .._kernels.number_column import TimeColumn
+from .._kernels.object_column import ObjectColumn
+from .from_arrow import arrow_column
+from .from_numpy import masked_column, numpy_column
+
+
+def pandas_column(values: Any) -> Column:
+    pandas = sys.modules["pandas"]
+    if isinstance(values.dtype, np.dtype):
+        return numpy_column(np.asarray(values))
+    array, arrays = getattr(values, "array", values), pandas.arrays
+    if isinstance(array, pandas.Categorical):
+        return CodedColumn(array.codes, KeyColumn(pandas_column(array.categories)))
+    if isinstance(array, arrays.ArrowExtensionArray):
+        return arrow_column(array.__arrow_array__())
+    if isinstance(array, arrays.IntegerArray | arrays.FloatingArray | arrays.BooleanArray):
+        # The public to_numpy() copies the values to fill the gaps.
+        return masked_column(array._data, array._mask)
+    if isinstance(array, arrays.DatetimeArray):  # with a zone, or it would have had a NumPy dtype
+        return TimeColumn(array.asi8, f"M8[{array.unit}]", utc=True)
+    if isinstance(array, arrays.PeriodArray | arrays.IntervalArray):  # boxing each row would be slow
+        codes, distinct = array.factorize()
+        return CodedColumn(codes, KeyColumn(ObjectColumn(distinct)))
+    if isinstance(array, arrays.NumpyExtensionArray):
+        return numpy_column(np.asarray(array))
+    return ObjectColumn(np.asarray(array, dtype=object))

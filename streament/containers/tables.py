@@ -1,0 +1,128 @@
+"""Tables and records as batches of columns."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Sized
+from typing import Any
+
+import numpy as np
+
+from .._kernels.columns import Column
+from .._kernels.object_column import ObjectColumn
+from .._kernels.records import gather_fields
+from ..chunk import Chunk
+from .from_arrow import arrow_table_batches
+from .kinds import is_a, no_such_column, speaks_arrow
+from .sequences import BATCH_ROWS, column_batches, to_column
+
+
+def table_batches(table: Any, names: Sequence[Hashable]) -> Iterator[list[Column]]:
+    """The named columns of a table or of an iterable of records, in batches of equal length.
+
+    If an iterator raises, the whole rows that it gave before are yielded first.
+    """
+    if type(table) is list:
+        return _record_batches(iter(table), tuple(names))
+    if isinstance(table, Chunk):
+        return iter(([table[name] for name in names],))  # type: ignore[index]
+    if (columns := _pick_columns(table, names)) is not None:
+        lengths = [len(column) for column in columns if isinstance(column, Sized)]
+        if len(set(lengths)) > 1:
+            found = {n: len(c) for n, c in zip(names, columns, strict=True) if isinstance(c, Sized)}
+            raise ValueError(f"the columns differ in length: {found}")
+        if len(lengths) == len(columns):
+            return iter(([to_column(column) for column in columns],))
+        return _in_step([column_batches(column) for column in columns], names)
+    if is_a(table, "polars", "LazyFrame"):
+        raise TypeError("a LazyFrame holds no rows yet; pass frame.collect() or frame.collect_batches()")
+    if speaks_arrow(table) and not is_a(table, "pandas", "Series"):
+        return arrow_table_batches(table, names)
+    if isinstance(table, str | bytes) or not isinstance(table, Iterable):
+        raise TypeError(
+            f"expected a table or an iterable of records, but got {type(table).__name__}; "
+            "use add() for one record and scan() for a file"
+        )
+    return _record_batches(iter(table), tuple(names))
+
+
+def known_rows(values: Any, names: Sequence[Hashable] | None = None) -> int | None:
+    """How many rows a container has (or, given names, a table), if that is known before it is read."""
+    if names is not None and isinstance(values, Mapping):
+        columns = _pick_columns(values, names) or ()
+        return next((len(column) for column in columns if isinstance(column, Sized)), None)
+    return len(values) if isinstance(values, Sized) else None
+
+
+def _pick_columns(table: Any, names: Sequence[Hashable]) -> list[Any] | None:
+    """The named containers of a table that is indexed by column, or None for any other."""
+    if isinstance(table, Mapping):
+        _refuse_one_record(table, names)
+        return _by_name(table, table, names)
+    if isinstance(table, np.ndarray):
+        if table.dtype.names is not None:
+            return _by_name(table, table.dtype.names, names)
+        if table.ndim == 2:
+            by_position = table.T if is_a(table, "numpy.ma", "MaskedArray") else np.asarray(table).T
+            return _by_name(by_position, range(table.shape[1]), names)
+    elif is_a(table, "pandas", "DataFrame"):
+        columns = _by_name(table, table.columns, names)
+        for name, column in zip(names, columns, strict=True):
+            if column.ndim > 1:
+                raise ValueError(f"the table has {column.shape[1]} columns named {name!r}; rename them")
+        return columns
+    elif is_a(table, "polars", "DataFrame") and set(names) <= set(table.columns):
+        return [table.get_column(name) for name in names]  # exporting the frame would rechunk all of it
+    return None
+
+
+def _by_name(table: Any, existing: Any, names: Sequence[Hashable]) -> list[Any]:
+    for name in names:
+        if name not in existing:
+            raise no_such_column(name, existing)
+    return [table[name] for name in names]
+
+
+def _refuse_one_record(table: Mapping[Any, Any], names: Sequence[Hashable]) -> None:
+    for name in [name for name in names if name in table] or table:
+        value = table[name]
+        if isinstance(value, str | bytes | Mapping) or not (
+            hasattr(value, "__iter__") or speaks_arrow(value)
+        ):
+            raise TypeError(
+                f"expected a column of values for {name!r}, but got one {type(value).__name__}; "
+                "use add() for a single record"
+            )
+
+
+def _in_step(sources: list[Iterator[Column]], names: Sequence[Hashable]) -> Iterator[list[Column]]:
+    """Cut columns that come in batches of any sizes at the same rows."""
+    pending: list[Column] = [ObjectColumn(())] * len(sources)
+    rows = 0
+    while True:
+        pending = [
+            rest if len(rest) else next(filter(len, source), rest)
+            for rest, source in zip(pending, sources, strict=True)
+        ]
+        lengths = [len(column) for column in pending]
+        if not any(lengths):
+            return
+        if not (count := min(lengths)):
+            raise ValueError(
+                f"the columns differ in length: {names[lengths.index(0)]!r} ended after {rows:,} rows"
+            )
+        yield [column.slice(0, count) for column in pending]
+        pending = [column.slice(count, len(column)) for column in pending]
+        rows += count
+
+
+def _record_batches(records: Iterator[object], names: tuple[Hashable, ...]) -> Iterator[list[Column]]:
+    while True:
+        fields: list[list[object]] = [[] for _ in names]
+        try:
+            count = gather_fields(records, names, fields, BATCH_ROWS)
+        except BaseException:
+            if whole_rows := min(map(len, fields), default=0):
+                yield [ObjectColumn(values[:whole_rows]) for values in fields]
+            raise
+        if count:
+            yield [ObjectColumn(values) for values in fields]
+        if count < BATCH_ROWS:
+            return
