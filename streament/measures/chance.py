@@ -1,0 +1,77 @@
+"""What a measure shows by chance alone, which is what the adjusted measures subtract."""
+
+import numpy as np
+
+from streament._kernels import hypergeometric
+
+from .divergence import snap_to_unit
+from .groups import Counts, Floats, group, group_observations, group_pairs, is_whole, ordered_sum
+from .units import LN2, snap
+
+# Stands in for a known distribution, and leaves sums of counts exact in a float.
+_LARGEST_SIZE = 1e15
+
+
+def expected_mutual_information(row_counts: Counts, column_counts: Counts) -> float:
+    """The mean mutual information, in bits, over all shuffles of two columns with these counts.
+
+    Vinh, Epps and Bailey (2010), Information theoretic measures for clusterings comparison.
+
+    >>> round(expected_mutual_information(np.array([2, 2]), np.array([2, 2])), 6)
+    0.333333
+    """
+    rows = group_observations(row_counts, "an adjusted measure")
+    columns = group_observations(column_counts, "an adjusted measure")
+    if abs(rows.total - columns.total) > 1e-14 * rows.total:  # Totals past 2**53 are rounded.
+        raise ValueError(f"both margins must have one total, not {rows.total:.0f} and {columns.total:.0f}")
+    if rows.distinct < 2 or columns.distinct < 2:
+        return 0.0
+    total = max(rows.total, columns.total)
+    nats = hypergeometric.mutual_information(
+        rows.counts, rows.repeats, columns.counts, columns.repeats, total
+    )
+    return snap(nats / LN2)
+
+
+def expected_js(p: Counts, q: Counts, *, sizes: tuple[float, float] | None = None) -> float:
+    """The mean JS divergence, in bits, when the events of p and q are pooled and dealt out again.
+
+    Exact for whole counts. Weighted counts need `sizes`, each side's effective number of events:
+    (sum of weights)^2 / (sum of squared weights), after Kish (1965), Survey sampling, or inf for a known
+    distribution. Each side is then taken as a plain sample of that size, which is an approximation.
+
+    >>> round(expected_js(np.array([2, 0]), np.array([0, 2])), 6)
+    0.333333
+    """
+    p, q, repeats = group_pairs(p, q)
+    p_total, q_total = ordered_sum(p * repeats), ordered_sum(q * repeats)
+    if sizes is None:
+        if not (is_whole(p) and is_whole(q)):
+            raise ValueError("fractional counts do not say how large the samples were: give sizes=")
+        p_size, q_size, pooled = p_total, q_total, p + q
+    else:
+        if not all(size > 0 for size in sizes):
+            raise ValueError(f"sizes must be positive, not {sizes!r}")
+        p_size, q_size = (max(1, round(min(size, _LARGEST_SIZE))) for size in sizes)
+        pooled = np.minimum(p / p_total * p_size + q / q_total * q_size, p_size + q_size)
+    counts, weights = _whole_groups(pooled, repeats)
+    nats = hypergeometric.js_divergence(counts, weights, min(p_size, q_size), max(p_size, q_size))
+    return snap_to_unit(nats / LN2)
+
+
+def _whole_groups(counts: Floats, repeats: Floats) -> tuple[Floats, Floats]:
+    """Group counts, sharing a fractional one between its two whole neighbours so that the total stays."""
+    grouped = repeats > 1
+    singles = group(counts[~grouped])
+    order = np.lexsort((repeats[grouped], counts[grouped]))
+    counts = np.concatenate([singles.counts, counts[grouped][order]])
+    repeats = np.concatenate([singles.repeats, repeats[grouped][order]])
+
+    below = np.floor(counts)
+    starts = np.flatnonzero(np.diff(below, prepend=-1))
+    raised = np.add.reduceat(repeats * (counts - below), starts)
+    kept = np.add.reduceat(repeats, starts) - raised
+    whole, position = np.unique(np.concatenate([below[starts], below[starts] + 1]), return_inverse=True)
+    weights = np.bincount(position, np.concatenate([kept, raised])).astype(float, copy=False)
+    used = (whole > 0) & (weights > 0)
+    return whole[used], weights[used]

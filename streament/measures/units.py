@@ -1,0 +1,27 @@
+"""Bases of the logarithm, and rounding noise."""
+
+import math
+from numbers import Real
+
+LN2 = math.log(2)
+NOISE = 1e-13
+
+
+def in_base(bits: float, base: float) -> float:
+    """Convert bits to the unit of another base.
+
+    >>> in_base(3.0, 8)
+    1.0
+    """
+    if type(base) is int and base == 2:
+        return bits
+    if not isinstance(base, Real) or not 1 < float(base) < math.inf:
+        raise ValueError(
+            f"base must be a finite number above 1, such as 2 for bits or math.e for nats, not {base!r}"
+        )
+    return bits / math.log2(base)
+
+
+def snap(x: float) -> float:
+    """Turn what rounding left of a zero, on either side of it, into +0.0."""
+    return 0.0 if x < NOISE else float(x)
