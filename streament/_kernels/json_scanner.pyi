@@ -1,12 +1,12 @@
 from collections.abc import Sequence
 from typing import final
 
-from .line_scanner import LineFormatScanner
+from .keyed_scanner import KeyedScanner
 
 MAX_DEPTH: int
 
 @final
-class JsonScanner(LineFormatScanner):
+class JsonScanner(KeyedScanner):
     def __init__(self, fields: Sequence[str], strict: bool) -> None: ...
 
 def field_names(data: bytes) -> list[str]: ...

@@ -1,10 +1,10 @@
 from collections.abc import Sequence
 from typing import final
 
-from .line_scanner import LineFormatScanner
+from .keyed_scanner import KeyedScanner
 
 @final
-class LogfmtScanner(LineFormatScanner):
+class LogfmtScanner(KeyedScanner):
     def __init__(self, fields: Sequence[str], strict: bool) -> None: ...
 
 def field_names(data: bytes) -> list[str]: ...

@@ -1,0 +1,137 @@
+"""The targets for the formats with one record a line."""
+
+import random
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from twins import access_twin, directive_twin, json_twin, line_twin, logfmt_twin
+
+from streament._kernels import access_scanner, json_scanner
+from streament._kernels.directive_scanner import DirectiveScanner
+from streament._kernels.line_scanner import LineFormatScanner, LineScanner
+from streament._kernels.logfmt_scanner import LogfmtScanner
+from streament._kernels.scanner import BadRecord
+
+from .engine import Target
+from .feeding import feed
+
+
+def compare(
+    scanner: LineFormatScanner, read_line: Callable[..., Any], data: bytes, rng: random.Random
+) -> None:
+    block = rng.choice([1, 7, 64, 100, 1 << 20] if len(data) < 300 else [63, 1000, 1 << 20])
+    rows, row_lines = [], []
+    for batch in feed(scanner, data, block, rng.choice([b'"', b"\n", b"\\", b"1", b" ", b'"}\n'])):
+        assert not scanner.ascii or all(value.isascii() for row in batch for value in row if value)
+        rows += batch
+        row_lines += map(scanner.line_of_row, range(len(batch)))
+    expected_rows, expected_lines, bad_lines = line_twin.read(data, read_line)
+    assert row_lines == expected_lines, f"records on lines {row_lines}, not {expected_lines}"
+    for row, expected in zip(rows, expected_rows, strict=True):
+        assert row == expected, f"{row} should be {expected}"
+    assert scanner.skipped == len(bad_lines)
+    assert scanner.skipped_lines == bad_lines[:5]
+
+
+def some(fields: Sequence[str], rng: random.Random) -> list[str]:
+    return list(fields) if rng.random() < 0.5 else rng.choices(fields, k=rng.randrange(4))
+
+
+def check_lines(data: bytes, rng: random.Random) -> None:
+    compare(LineScanner(False), lambda line: [line], data, rng)
+
+
+def check_named(kind: Any, twin: Any, names: Sequence[str], data: bytes, rng: random.Random) -> None:
+    fields = some(names, rng)
+    compare(kind(fields, False), partial(twin.read_line, fields=fields), data, rng)
+
+
+def check_json(data: bytes, rng: random.Random) -> None:
+    names = ["a", "b", "a.b", "a.b.c", "b.a", "é", "", "a.", "list", "a key too long for any guess to hold"]
+    try:
+        check_named(json_scanner.JsonScanner, json_twin, names, data, rng)
+    except BadRecord as error:
+        line = data.split(b"\n")[error.line - 1]
+        assert line.count(b"[") + line.count(b"{") > json_scanner.MAX_DEPTH
+
+
+def check_directives(dialect: str, data: bytes, rng: random.Random) -> None:
+    fields = some(["date", "time", "timestamp", "a", "b"], rng)
+    header = rng.choice([[], ["a", "b"], ["date", "time", "a"]])
+    scanner = DirectiveScanner(fields, False, dialect, header)
+    twin = directive_twin.Reader(fields, dialect, header)
+    compare(scanner, twin, data, rng)
+    assert scanner.header == twin.header
+
+
+def lines(text: str) -> list[bytes]:
+    return [line.encode() + b"\n" for line in text.strip().split("\n")]
+
+
+def words(text: str) -> list[bytes]:
+    return text.encode().split(b"|")
+
+
+JSON = Target(
+    check_json,
+    lines(r"""
+{"a":"x","b":200}
+{"a": "a value of more than sixteen bytes", "b": -1.5e+10, "list": [1, "x y", {"a": null}, [], {}]}
+{"a":{"b":{"c":true},"b.c":false},"a.b":"dotted","b":{"a":0}}
+{"a":{"b":1},"b":null,"a":{"":2},"":""}
+{"\u0061":"\u00e9\ud83d\ude00\ud800\n\"\\","é":"é","b":"\/\udc80"}
+ { "b" : NaN , "a" : -Infinity , "a key too long for any guess to hold" : Infinity }
+{"a.b":{"c":1},"a":{"b.c":[ "\\" , " " ]},"list":[{"b":{"a":1}},{"a":2}]}
+{}
+"""),
+    words(
+        r'{|}|[|]|,|:|"a":|"b":1,|,"a":{"b":2}|null|true|false|0|-|.|e|E+|12345678|\u|\ud83d|\"|\\|""| |a|I'
+    ),
+)
+
+STAMP = "[31/Jan/2024:10:00:00 +0000]"
+ACCESS = Target(
+    partial(check_named, access_scanner.AccessScanner, access_twin, access_scanner.FIELDS),
+    lines(rf"""
+10.0.0.1 - - {STAMP} "GET /a?b=c HTTP/1.1" 200 512 "https://example.org/?q" "Mozilla/5.0 (X11; Linux)"
+2001:db8::1 - Jo Doe {STAMP} "POST /a b HTTP/2.0" 404 -
+example.org:443 10.0.0.1 id "" {STAMP} "-" 408 0 "-" "-" "10.0.0.2, 10.0.0.3"
+10.0.0.2, 10.0.0.3 - - {STAMP} "\x16\x03 \x01" 400 1 "\\" "say \"hi\"" rt=0.1 up="a b" [x] "y"
+::1 - - [2024-01-31T10:00:00+00:00] "GET /old" 200 1 1234
+a,b - - {STAMP} "M-SEARCH * RTSP/1.0" - 1 "" ""
+"""),
+    words(rf' |"| "|" |\"|\\|-| -|?|,|, |[|]| [1|{STAMP} "| HTTP/1.1|/|.|:|0|GET |A'),
+)
+
+LOGFMT = Target(
+    partial(check_named, LogfmtScanner, logfmt_twin, ["a", "b", "a.b", "msg", "é"]),
+    lines(r"""
+a=1 b=two msg="a value of more than sixteen bytes"
+msg="say \"hi\" \\ \u00e9\ud83d\ude00 \q\n" a= b="" é=é
+b a=/x?y="z" a.b=3 a=again
+Error: could not read a=1
+    call(a=1, b=2)
+"""),
+    words(r'=| |"|="| a| b=| a=1|\"|\\|\u00|:|a|  '),
+)
+
+W3C = Target(
+    partial(check_directives, "w3c"),
+    [
+        b'#Version: 1.0\n#Fields: date time a b\n2024-01-31 10:00:00 - "x ""y"" z"\n',
+        b'#Fields: b a\nx y\tz\n"x"y  "-" \n',
+        b"#Fields: timestamp date time a a\n1 2 3 4 5\n",
+        b'2024-01-31\t-\t""\t\n',
+        b"x y\n",
+    ],
+    words(' |\t|"|""|-|#|x| a|\n#Fields: '),
+)
+
+ZEEK = Target(
+    partial(check_directives, "zeek"),
+    [b'#separator \\x09\n#fields\ta\tb\n#types\tx\ty\n(empty)\t"x y\n', b"-\t\t1\n", b"x\ty\n"],
+    words("\t|-|(empty)|#|\ta|\n#fields\t"),
+)
+
+LINES = Target(check_lines, [b"GET\n", b" a line of more than sixteen bytes \r\n", b"\n", b"-"])

@@ -1,0 +1,13 @@
+"""Every target, by the name that the command line takes."""
+
+from . import line_formats
+from .engine import Target
+
+TARGETS: dict[str, Target] = {
+    "access": line_formats.ACCESS,
+    "jsonl": line_formats.JSON,
+    "lines": line_formats.LINES,
+    "logfmt": line_formats.LOGFMT,
+    "w3c": line_formats.W3C,
+    "zeek": line_formats.ZEEK,
+}
