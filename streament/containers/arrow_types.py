@@ -74,7 +74,7 @@ def _coded(codes: NDArray[Any], values: Column, nulls: NDArray[np.bool_] | None)
 def _runs(field: Field, array: Array) -> Column:
     ends = array.child(0).items(_NUMBERS[field.children[0].format]).astype(np.int64)
     lengths = np.diff(np.clip(ends - array.offset, 0, array.length), prepend=0)
-    codes = np.repeat(np.arange(len(ends)), lengths)
+    codes = np.repeat(np.arange(len(ends)), lengths.astype(np.intp))
     return _coded(codes, column_of(field.children[1], array.child(1)), None)
 
 

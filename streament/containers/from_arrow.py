@@ -7,7 +7,7 @@ import numpy as np
 
 from .._kernels.arrow import Array, Field, open_arrow
 from .._kernels.chain_column import ChainColumn
-from .._kernels.columns import Column
+from .._kernels.columns import CodedColumn, Column, KeyColumn
 from .arrow_types import column_of
 from .kinds import no_such_column, not_one_column
 
@@ -61,4 +61,6 @@ def _member(field: Field, array: Array, path: tuple[int, ...]) -> Column:
             absent = nulls if absent is None else absent | nulls
         field, array = field.children[position], array.child(position).slice(array.offset, array.length)
     column = column_of(field, array)
-    return column if absent is None else column.take(np.where(absent, -1, np.arange(len(column))))
+    if absent is None:
+        return column
+    return CodedColumn(np.where(absent, -1, np.arange(len(column))), KeyColumn(column))

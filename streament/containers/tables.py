@@ -1,6 +1,6 @@
 """Tables and records as batches of columns."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,13 +24,7 @@ def table_batches(table: Any, names: Sequence[Hashable]) -> Iterator[list[Column
     if isinstance(table, Chunk):
         return iter(([table[name] for name in names],))  # type: ignore[index]
     if (columns := _pick_columns(table, names)) is not None:
-        lengths = [len(column) for column in columns if isinstance(column, Sized)]
-        if len(set(lengths)) > 1:
-            found = {n: len(c) for n, c in zip(names, columns, strict=True) if isinstance(c, Sized)}
-            raise ValueError(f"the columns differ in length: {found}")
-        if len(lengths) == len(columns):
-            return iter(([to_column(column) for column in columns],))
-        return _in_step([column_batches(column) for column in columns], names)
+        return _column_table_batches(columns, names)
     if is_a(table, "polars", "LazyFrame"):
         raise TypeError("a LazyFrame holds no rows yet; pass frame.collect() or frame.collect_batches()")
     if speaks_arrow(table) and not is_a(table, "pandas", "Series"):
@@ -47,8 +41,22 @@ def known_rows(values: Any, names: Sequence[Hashable] | None = None) -> int | No
     """How many rows a container has (or, given names, a table), if that is known before it is read."""
     if names is not None and isinstance(values, Mapping):
         columns = _pick_columns(values, names) or ()
-        return next((len(column) for column in columns if isinstance(column, Sized)), None)
-    return len(values) if isinstance(values, Sized) else None
+        return next((rows for rows in map(known_rows, columns) if rows is not None), None)
+    try:
+        return len(values)
+    except TypeError:  # not isinstance(): a progress bar around a generator has a __len__ that fails
+        return None
+
+
+def _column_table_batches(columns: list[Any], names: Sequence[Hashable]) -> Iterator[list[Column]]:
+    columns = [column if known_rows(column) is None else to_column(column) for column in columns]
+    lengths = [len(column) for column in columns if isinstance(column, Column)]
+    if len(set(lengths)) > 1:
+        found = {name: len(c) for name, c in zip(names, columns, strict=True) if isinstance(c, Column)}
+        raise ValueError(f"the columns differ in length: {found}")
+    if len(lengths) == len(columns):
+        return iter((columns,))
+    return _in_step([column_batches(column) for column in columns], names)
 
 
 def _pick_columns(table: Any, names: Sequence[Hashable]) -> list[Any] | None:
