@@ -1,0 +1,1 @@
+"""Times streament beside its peers: run python -m benchmarks --help."""
