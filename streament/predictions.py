@@ -27,6 +27,8 @@ def as_array(data: Any, classes: Classes | None = None, dtype: type | None = Non
 def as_numbers(data: Any, what: str, classes: Classes | None = None) -> Array:
     try:
         array = as_array(data, classes)
+        if array.dtype == object and any(isinstance(item, str) for item in array.flat):
+            raise TypeError("they hold text")
         if array.dtype.kind not in "biufO":
             raise TypeError(f"their dtype is {array.dtype}")
         return array.astype(float) if array.dtype == object else array

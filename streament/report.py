@@ -57,7 +57,7 @@ class Report:
     def __getitem__(self, key: int | slice | str) -> "dict[str, Any] | Report | list[Any]":
         if isinstance(key, slice):
             return Report(self.columns, self._rows[key], self.notes)
-        if key in self.columns:
+        if isinstance(key, str | tuple) and key in self.columns:
             position = self.columns.index(key)
             return [row[position] for row in self._rows]
         if isinstance(key, str):

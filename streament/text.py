@@ -109,7 +109,7 @@ def to_json(obj: object, indent: int | None = None) -> str:
 
 def _json_ready(obj: object) -> object:
     if isinstance(obj, np.number | np.bool_) and not isinstance(obj, np.timedelta64):
-        obj = obj.item()
+        obj = float(obj) if isinstance(obj, np.floating) else obj.item()
     if obj is None or isinstance(obj, int):
         return obj
     if isinstance(obj, float):

@@ -38,7 +38,8 @@ def expected_js(p: Counts, q: Counts, *, sizes: tuple[float, float] | None = Non
 
     Exact for whole counts. Weighted counts need `sizes`, each side's effective number of events:
     (sum of weights)^2 / (sum of squared weights), after Kish (1965), Survey sampling, or inf for a known
-    distribution. Each side is then taken as a plain sample of that size, which is an approximation.
+    distribution. Each side is then taken as a plain sample of that size. For decay, that is close while
+    most values recur, and otherwise errs high, by up to about 0.1, so it does not invent drift.
 
     >>> round(expected_js(np.array([2, 0]), np.array([0, 2])), 6)
     0.333333
@@ -54,9 +55,22 @@ def expected_js(p: Counts, q: Counts, *, sizes: tuple[float, float] | None = Non
             raise ValueError(f"sizes must be positive, not {sizes!r}")
         p_size, q_size = (max(1, round(min(size, _LARGEST_SIZE))) for size in sizes)
         pooled = np.minimum(p / p_total * p_size + q / q_total * q_size, p_size + q_size)
+        # One heavy event is no repeat. Taken for one, it would make a column of ids look like drift.
+        lone = (q == 0) & (p < _two_events(p_total / p_size))
+        lone |= (p == 0) & (q < _two_events(q_total / q_size))
+        lone &= pooled > 1
+        pooled, repeats = np.where(lone, 1, pooled), np.where(lone, repeats * pooled, repeats)
     counts, weights = _whole_groups(pooled, repeats)
     nats = hypergeometric.js_divergence(counts, weights, min(p_size, q_size), max(p_size, q_size))
     return snap_to_unit(nats / LN2)
+
+
+def _two_events(typical_weight: float) -> float:
+    """The weight from which a value must have occurred twice.
+
+    Under steady decay the newest event weighs twice the typical one, and before that it weighs 1.
+    """
+    return (min(2 * typical_weight, 1) if typical_weight < 1 else 2 * typical_weight) * (1 - 1e-9)
 
 
 def _whole_groups(counts: Floats, repeats: Floats) -> tuple[Floats, Floats]:
