@@ -98,13 +98,13 @@ def entropy_of_counts(counts: Any) -> float:
     return -float((shares * np.log2(shares)).sum())
 
 
-def polars_answer(frame: pl.LazyFrame, question: Question) -> list[float]:
+def polars_answer(frame: pl.LazyFrame, question: Question, engine: str = "streaming") -> list[float]:
     count = pl.col("len").cast(pl.Float64)
     measure = count.entropy(base=2)
     if question.conditional:
         measure = -(count * (count / count.sum().over(question.columns[:-1])).log(2)).sum() / count.sum()
     queries = [frame.group_by(group).len().select(measure) for group in question.groups]
-    return [result.item() for result in pl.collect_all(queries, engine="streaming")]
+    return [result.item() for result in pl.collect_all(queries, engine=engine)]
 
 
 def arrow_answer(table: pa.Table, question: Question) -> list[float]:
