@@ -19,6 +19,7 @@ import streament as se
 
 from .harness import OURS, Contenders
 
+ENTROPY = "log2(sum(n)) - sum(n * log2(n)) / sum(n)"
 MOST_GROUPING_SETS = 60  # GROUPING() gives one bit to each column
 
 
@@ -118,16 +119,15 @@ def arrow_answer(table: pa.Table, question: Question) -> list[float]:
 
 def grouped_sql(source: str, question: Question) -> str:
     columns = ", ".join(question.columns)
-    entropy = "log2(sum(n)) - sum(n * log2(n)) / sum(n)"
     if len(question.groups) > 1:
         sets = ", ".join(f"({name})" for name in question.columns)
         counts = (
             f"SELECT GROUPING({columns}) AS g, count(*) AS n FROM {source} GROUP BY GROUPING SETS ({sets})"
         )
-        return f"SELECT {entropy} FROM ({counts}) GROUP BY g ORDER BY g"
+        return f"SELECT {ENTROPY} FROM ({counts}) GROUP BY g ORDER BY g"
     counts = f"SELECT {columns}, count(*) AS n FROM {source} GROUP BY {columns}"
     if not question.conditional:
-        return f"SELECT {entropy} FROM ({counts})"
+        return f"SELECT {ENTROPY} FROM ({counts})"
     given = ", ".join(question.columns[:-1])
     parts = f"SELECT sum(n) AS total, sum(n * log2(n)) AS terms FROM ({counts}) GROUP BY {given}"
     return f"SELECT sum(total * log2(total) - terms) / sum(total) FROM ({parts})"
@@ -156,19 +156,30 @@ def clickhouse_answer(query: str) -> list[float]:
 
 
 def engine_peers(source: Source, question: Question) -> Contenders:
+    aggregates = ", ".join(f"entropy({column})" for column in question.columns)
+    each_column = pl.col(question.columns).unique_counts().entropy(base=2)
     peers: Contenders = {
         "Polars": lambda: polars_answer(source.polars(), question),
         "PyArrow": lambda: arrow_answer(source.arrow(question.columns), question),
+        "DuckDB": partial(duckdb_answer, grouped_sql(source.duckdb, question)),
+        "ClickHouse": partial(clickhouse_answer, grouped_sql(source.clickhouse, question)),
     }
-    for name, answer, table in [
-        ("DuckDB", duckdb_answer, source.duckdb),
-        ("ClickHouse", clickhouse_answer, source.clickhouse),
-    ]:
-        if len(question.groups) <= MOST_GROUPING_SETS:
-            peers[name] = partial(answer, grouped_sql(table, question))
-        if len(question.groups) == len(question.columns):
-            aggregates = ", ".join(f"entropy({column})" for column in question.columns)
-            peers[f"{name} entropy()"] = partial(answer, f"SELECT {aggregates} FROM {table}")
+    if len(question.groups) == len(question.columns):
+        peers["DuckDB entropy()"] = partial(duckdb_answer, f"SELECT {aggregates} FROM {source.duckdb}")
+        peers["ClickHouse entropy()"] = partial(
+            clickhouse_answer, f"SELECT {aggregates} FROM {source.clickhouse}"
+        )
+    if len(question.groups) > 1:
+        peers["Polars unique_counts"] = lambda: source.polars().select(each_column).collect().row(0)
+    if len(question.groups) > MOST_GROUPING_SETS:
+        # A group-by or a DuckDB aggregate for each of hundreds of columns takes seconds just to plan.
+        del peers["Polars"], peers["ClickHouse"], peers["DuckDB entropy()"]
+        cells = f"UNPIVOT (FROM {source.duckdb}) ON {', '.join(question.columns)}"
+        counts = f"SELECT name, count(*) AS n FROM ({cells}) GROUP BY name, value"
+        order = f"list_position({question.columns}, name)"
+        peers["DuckDB"] = partial(
+            duckdb_answer, f"SELECT {ENTROPY} FROM ({counts}) GROUP BY name ORDER BY {order}"
+        )
     return peers
 
 
