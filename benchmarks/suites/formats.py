@@ -51,11 +51,11 @@ def write_combined_log(log: pl.DataFrame, path: Path) -> None:
 
 
 def access_source(data: Data, question: Question) -> Source:
-    """The peers read it as CSV with spaces for commas, which beats any regular expression."""
+    """The peers split it at spaces, as CSV where they can, which is less work than a regular expression."""
     path = table_file(data, access_log, LOG_ROWS, "log", write_combined_log)
     names = ["ip", "ident", "login", "stamp", "zone", "request", "status", "bytes", "referer", "agent"]
     schema = pl.Schema({name: pl.Int64 if name in ("status", "bytes") else pl.String for name in names})
-    duckdb, clickhouse = sql_schemas(schema)
+    duckdb, _ = sql_schemas(schema)
     url = pl.col("request").str.split_exact(" ", 1).struct[1]
 
     def read_arrow(columns: list[str]) -> pa.Table:
@@ -77,8 +77,8 @@ def access_source(data: Data, question: Question) -> Source:
         lambda: pl.scan_csv(path, has_header=False, separator=" ", schema=schema).with_columns(path=url),
         "(SELECT *, split_part(request, ' ', 2) AS path FROM "
         f"read_csv('{path}', header=false, auto_detect=false, delim=' ', quote='\"', columns={duckdb}))",
-        "(SELECT *, splitByChar(' ', request)[2] AS path FROM "
-        f"file('{path}', CSV, '{clickhouse}') SETTINGS format_csv_delimiter=' ')",
+        "(SELECT substringIndex(line, ' ', 1) AS ip, splitByChar(' ', line, 9)[7] AS path, "
+        f"splitByChar(' ', line, 9)[9] AS status FROM file('{path}', LineAsString))",
         read_arrow,
     )
 
