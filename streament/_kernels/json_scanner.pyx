@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.stdint cimport uint8_t, uint64_t
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memset
 
 from .bits cimport likely, load32, load64
 from .escapes cimport escape_length
@@ -35,11 +35,16 @@ cdef class JsonScanner(KeyedScanner):
     cdef void mark(self, const uint64_t* masks, size_t chunks) noexcept nogil:
         """One bitmap, of every byte that ends the plain part of a string."""
         cdef uint64_t* stops = self.marks[0]
+        cdef uint64_t returns = 0
         cdef size_t index
         for index in range(chunks):
+            returns |= masks[3]
             stops[index] = masks[0] | masks[1] | masks[2] | masks[3]
             masks += 4
-        if has_rare_controls(self.text, chunks * CHUNK):
+        if (
+            has_other_controls(self.text, chunks, True) if returns
+            else has_other_controls(self.text, chunks, False)
+        ):
             for index in range(chunks * CHUNK // 8):
                 (<uint8_t*>stops)[index] |= controls_among(load64(self.text + 8 * index))
 
@@ -64,14 +69,22 @@ def field_names(data):
     return JsonScanner([], False).names_in(data)
 
 
-cdef inline bint has_rare_controls(const uint8_t* text, size_t size) noexcept nogil:
-    # No branch, so that compilers vectorise it.
-    cdef uint8_t ends_line, least = 255
-    cdef size_t index
-    for index in range(size):
-        ends_line = -<uint8_t>((text[index] == c'\n') | (text[index] == c'\r'))
-        least = min(least, <uint8_t>(text[index] | ends_line))
-    return least < 0x20
+cdef inline uint8_t above_controls(uint8_t byte, bint with_returns) noexcept nogil:
+    """The byte, or 255 if it is a control character that the masks have found already."""
+    return byte | -<uint8_t>((byte == c'\n') | with_returns & (byte == c'\r'))
+
+
+cdef inline bint has_other_controls(const uint8_t* text, size_t chunks, bint with_returns) noexcept nogil:
+    # No branches and a lane for each byte of a chunk, so that compilers use several vectors at once.
+    cdef uint8_t least[CHUNK]
+    cdef size_t chunk, lane
+    memset(least, 255, CHUNK)
+    for chunk in range(chunks):
+        for lane in range(CHUNK):
+            least[lane] = min(least[lane], above_controls(text[CHUNK * chunk + lane], with_returns))
+    for lane in range(CHUNK):
+        least[0] = min(least[0], least[lane])
+    return least[0] < 0x20
 
 
 cdef inline uint8_t controls_among(uint64_t word) noexcept nogil:
@@ -86,9 +99,14 @@ cdef inline Py_ssize_t after_space(const uint8_t* text, Py_ssize_t at) noexcept 
 
 
 cdef inline Py_ssize_t read_string(JsonScanner scanner, const uint8_t* text, Py_ssize_t at) noexcept nogil:
-    cdef int length
     at = next_mark(scanner.marks[0], at + 1)
-    while not likely(text[at] == c'"'):
+    return at + 1 if likely(text[at] == c'"') else read_escapes(scanner, text, at)
+
+
+cdef Py_ssize_t read_escapes(JsonScanner scanner, const uint8_t* text, Py_ssize_t at) noexcept nogil:
+    """Read the rest of a string, from its first byte that is not plain."""
+    cdef int length
+    while text[at] != c'"':
         length = escape_length(text + at) if text[at] == c'\\' else 0
         if length == 0:
             return INVALID
@@ -129,6 +147,13 @@ cdef inline Py_ssize_t read_value(
         return read_string(scanner, text, at)
     if first <= c'9' and text[at + 1] != c'I':
         return read_number(text, at + (first == c'-'))
+    return read_other(scanner, text, at, member, depth)
+
+
+cdef Py_ssize_t read_other(
+    JsonScanner scanner, const uint8_t* text, Py_ssize_t at, Member* member, int depth
+) except -1 nogil:
+    cdef uint8_t first = text[at]
     if first != c'{' and first != c'[':
         return read_word(text, at)
     if depth == DEEPEST:

@@ -18,6 +18,7 @@ cdef class LineFormatScanner(Scanner):
     cdef uint8_t sought[4]  # a line feed, then three bytes of the format's choice
     cdef const uint8_t* text  # the slab; positions count from here, and a line feed follows every line
     cdef Py_ssize_t slab_size
+    cdef bint short_lines  # in the last slab
     cdef int64_t origin  # the bytes in all slabs before this one
     cdef uint64_t* marks[3]  # a bit for each byte of the slab: where it holds sought[1 + k] or a line feed
     cdef Buffer masks, bitmaps, line_ends, last_line

@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from .bits cimport load32
+from .bits cimport likely, load32, lowest_bit
 from .keys cimport field_key
 from .memory cimport release, reserve, resize
 from .scanner cimport PADDING, Scanner
@@ -100,7 +100,7 @@ cdef class LineFormatScanner(Scanner):
 
 cdef Py_ssize_t find_lines(LineFormatScanner scanner, const uint8_t* text, Py_ssize_t size) except -1 nogil:
     """Make text the slab, fill its marks and line ends, and return how many lines end in it."""
-    cdef size_t chunk, index, chunks = (size + CHUNK - 1) // CHUNK
+    cdef size_t chunk, index, count, chunks = (size + CHUNK - 1) // CHUNK
     reserve(&scanner.masks, 4 * chunks, 8)
     reserve(&scanner.bitmaps, 4 * (chunks + 1), 8)
     reserve(&scanner.line_ends, size + 16, 4)
@@ -117,7 +117,27 @@ cdef Py_ssize_t find_lines(LineFormatScanner scanner, const uint8_t* text, Py_ss
     scanner.origin += scanner.slab_size
     scanner.slab_size = size
     scanner.mark(masks, chunks)
-    return bit_positions(feeds, chunks, 0, <uint32_t*>scanner.line_ends.data)
+    if scanner.short_lines:
+        count = bit_positions(feeds, chunks, 0, <uint32_t*>scanner.line_ends.data)
+    else:
+        count = sparse_positions(feeds, chunks, <uint32_t*>scanner.line_ends.data)
+    scanner.short_lines = 2 * count > chunks
+    return count
+
+
+cdef inline size_t sparse_positions(const uint64_t* masks, size_t chunks, uint32_t* out) noexcept nogil:
+    """As bit_positions, but several times as fast while hardly any chunk has two bits."""
+    cdef size_t chunk, count = 0
+    cdef uint64_t mask
+    for chunk in range(chunks):
+        mask = masks[chunk]
+        while True:
+            out[count] = CHUNK * chunk + lowest_bit(mask | <uint64_t>1 << 63)
+            count += mask != 0
+            mask &= mask - 1
+            if likely(mask == 0):
+                break
+    return count
 
 
 cdef inline bint is_blank(const uint8_t* text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
