@@ -1,6 +1,6 @@
 """Every target, by the name that the command line takes."""
 
-from . import line_formats
+from . import line_formats, times
 from .engine import Target
 
 TARGETS: dict[str, Target] = {
@@ -8,6 +8,7 @@ TARGETS: dict[str, Target] = {
     "jsonl": line_formats.JSON,
     "lines": line_formats.LINES,
     "logfmt": line_formats.LOGFMT,
+    "times": times.TIMES,
     "w3c": line_formats.W3C,
     "zeek": line_formats.ZEEK,
 }

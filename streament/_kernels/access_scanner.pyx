@@ -5,14 +5,13 @@ from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memchr, memcmp
 
 from .bits cimport likely, load64, lowest_bit
+from .digits cimport after_digits, is_digit
 from .line_scanner cimport (
     NO_RECORD,
     ROW,
     LineFormatScanner,
-    after_digits,
     closing_quote,
     dashed_key,
-    is_digit,
     next_mark,
     note_present,
     put,

@@ -5,10 +5,11 @@ from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcmp, memset
 
 from .bits cimport likely, load32, load64
+from .digits cimport after_digits
 from .escapes cimport escape_length
 from .keyed_scanner cimport Guess, KeyedScanner, Member, begin_line, comes_true, finish_row
 from .keys cimport Key, field_key
-from .line_scanner cimport NO_RECORD, after_digits, next_mark
+from .line_scanner cimport NO_RECORD, next_mark
 from .vectors cimport CHUNK
 
 from .scanner import BadRecord
@@ -77,7 +78,8 @@ cdef inline uint8_t above_controls(uint8_t byte, bint with_returns) noexcept nog
 cdef inline bint has_other_controls(const uint8_t* text, size_t chunks, bint with_returns) noexcept nogil:
     # No branches and a lane for each byte of a chunk, so that compilers use several vectors at once.
     cdef uint8_t least[CHUNK]
-    cdef size_t chunk, lane
+    cdef size_t chunk
+    cdef int lane
     memset(least, 255, CHUNK)
     for chunk in range(chunks):
         for lane in range(CHUNK):

@@ -56,21 +56,6 @@ cdef inline Py_ssize_t closing_quote(
     return at
 
 
-cdef inline bint is_digit(uint8_t byte) noexcept nogil:
-    return <uint8_t>(byte - c'0') < 10
-
-
-cdef inline Py_ssize_t after_digits(const uint8_t* text, Py_ssize_t at) noexcept nogil:
-    # Eight bytes at a time, since a loop over bytes mispredicts on every number.
-    cdef uint64_t word, others
-    while True:
-        word = load64(text + at) ^ 0x3030303030303030ULL
-        others = (word | word + 0x7676767676767676ULL) & 0x8080808080808080ULL
-        if others:
-            return at + (lowest_bit(others) >> 3)
-        at += 8
-
-
 cdef inline Key dashed_key(const uint8_t* data, size_t length) noexcept nogil:
     """The key of a field where "-" also means missing."""
     return field_key(data, length - ((length == 1) & (data[0] == c'-')))

@@ -4,6 +4,7 @@ from libc.math cimport fabs, floor
 from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint8_t, uint64_t
 
 from .bits cimport load32, load64
+from .digits cimport is_digit, last_digits, read_hours_to_seconds, read_pairs
 
 
 cdef enum:
@@ -26,10 +27,6 @@ cdef int[10] FRACTION_UNITS = [
 
 cdef inline uint8_t peek(const Cursor* text, Py_ssize_t ahead) noexcept nogil:
     return text.at[ahead] if ahead < text.end - text.at else 0
-
-
-cdef inline bint is_digit(uint8_t byte) noexcept nogil:
-    return <uint8_t>(byte - c'0') < 10
 
 
 cdef inline bint accept(Cursor* text, uint8_t byte) noexcept nogil:
@@ -58,13 +55,6 @@ cdef inline int64_t read_fraction(Cursor* text) noexcept nogil:
     while is_digit(peek(text, 0)):
         text.at += 1
     return value
-
-
-cdef inline bint read_pairs(uint64_t word, uint64_t layout, uint64_t marks, uint64_t* pairs) noexcept nogil:
-    """Match 8 bytes to a layout in which "0" is any digit. A byte of pairs is two digits from there on."""
-    word ^= layout
-    pairs[0] = word * 10 + (word >> 8)
-    return ((word | word + 0x0606060606060606ULL) & 0xF0F0F0F0F0F0F0F0ULL | word & marks) == 0
 
 
 cdef inline int64_t checked_day(Cursor* text, unsigned year, unsigned month, unsigned day) noexcept nogil:
@@ -125,7 +115,7 @@ cdef inline int64_t read_clock(Cursor* text) noexcept nogil:
     cdef uint64_t pairs
     cdef int64_t fraction = 0
     cdef bint has_seconds = True
-    if text.end - text.at >= 8 and read_pairs(load64(text.at), 0x30303A30303A3030ULL, 0xFF0000FF0000, &pairs):
+    if text.end - text.at >= 8 and read_hours_to_seconds(text.at, &pairs):
         text.at += 8
         hour, minute, second = <uint8_t>pairs, <uint8_t>(pairs >> 24), <uint8_t>(pairs >> 48)
     else:
@@ -203,6 +193,10 @@ cdef inline int64_t read_epoch(Cursor text) noexcept nogil:
     cdef const uint8_t* start = text.at
     cdef uint64_t whole = 0
     cdef int64_t fraction = 0, time
+    cdef int64_t first_eight = last_digits(load64(start), 8) if text.end - start >= 8 else -1
+    if first_eight >= 0:
+        whole = first_eight
+        text.at += 8
     while is_digit(peek(&text, 0)):
         whole = 10 * whole + text.at[0] - c'0'
         text.at += 1

@@ -8,10 +8,10 @@ import numpy as np
 cimport numpy as cnp
 from cpython cimport datetime as c_datetime
 from libc.stdint cimport INT64_MIN, int64_t, uint8_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
-from .bits cimport load64
 from .columns cimport Column, KeyColumn
+from .day_pattern cimport DayPattern, learn_pattern, time_by_pattern
 from .dictionary cimport GROUP, Dictionary
 from .keys cimport (
     AS_BOOL,
@@ -143,35 +143,30 @@ cdef str complaint(value):
     )
 
 
-cdef inline bint same_long_text(Key one, Key other) noexcept nogil:
-    """Whether two long texts of at most 32 bytes are equal, in one branch: repeats come at random."""
-    cdef size_t last = length_of(one) - 16
-    if one.high != other.high or last > 16:
-        return False
-    cdef const uint8_t* a = bytes_of(&one)
-    cdef const uint8_t* b = bytes_of(&other)
-    return not (
-        load64(a) ^ load64(b) | load64(a + 8) ^ load64(b + 8)
-        | load64(a + last) ^ load64(b + last) | load64(a + last + 8) ^ load64(b + last + 8)
-    )
-
-
 cdef int read_group(
     const Key* keys, Py_ssize_t count, int64_t* times, Py_ssize_t first_row, bint lenient
 ) except -1 nogil:
-    cdef Py_ssize_t index
+    cdef DayPattern pattern
+    cdef Py_ssize_t index, misses = 0
+    cdef Key key
+    cdef int64_t time
+    memset(&pattern, 0, sizeof(pattern))
     for index in range(count):
-        if index and tag_of(keys[index]) == LONG_TEXT and same_long_text(keys[index], keys[index - 1]):
-            times[index] = times[index - 1]
-            continue
-        if index and tag_of(keys[index]) < EMPTY_TEXT and not (
-            keys[index].low ^ keys[index - 1].low | keys[index].high ^ keys[index - 1].high
-        ):
-            times[index] = times[index - 1]
-            continue
-        times[index] = time_of_key(keys + index)
-        if times[index] == INT64_MIN and not is_blank(keys[index]):
-            times[index] = settle(keys + index, first_row + index, lenient)
+        key = keys[index]
+        if tag_of(key) == LONG_TEXT:
+            time = time_by_pattern(&pattern, <const uint8_t*><size_t>key.low, length_of(key))
+            if time == INT64_MIN:
+                time = time_of_text(<const uint8_t*><size_t>key.low, length_of(key))
+                misses += 1
+                if 2 * misses < index + 16:  # rows in no order would never repay the learning
+                    learn_pattern(&pattern, <const uint8_t*><size_t>key.low, length_of(key), time)
+        elif index and is_text(key) and key.low == keys[index - 1].low and key.high == keys[index - 1].high:
+            time = times[index - 1]
+        else:
+            time = time_of_key(keys + index)
+        if time == INT64_MIN and not is_blank(key):
+            time = settle(keys + index, first_row + index, lenient)
+        times[index] = time
     return 0
 
 
