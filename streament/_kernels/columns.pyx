@@ -91,11 +91,11 @@ cdef class KeyColumn(Column):
         release(&self.buffer)
 
     @staticmethod
-    def of_dictionary(Dictionary dictionary not None, Py_ssize_t start=0):
-        """The values from id start on. The column stays as it is when the dictionary grows."""
+    def of_dictionary(Dictionary dictionary not None, Py_ssize_t start=0, stop=None):
+        """The values of a range of ids. The column stays as it is when the dictionary grows."""
         cdef KeyColumn column = KeyColumn()
-        start = min(max(start, 0), dictionary.size)
-        column.length = dictionary.size - start
+        ids = range(dictionary.size)[start:stop]
+        start, column.length = ids.start, len(ids)
         resize(&column.buffer, column.length, sizeof(Key))
         memcpy(column.buffer.data, <Key*>dictionary.entries.data + start, column.buffer.size)
         column.lender, column.spellings = dictionary.arena, dictionary.spellings

@@ -1,0 +1,224 @@
+"""Incremental counts, and their entropy in O(1) per update."""
+
+import numpy as np
+
+cimport numpy as cnp
+from libc.math cimport log2
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from .bits cimport likely, prefetch
+from .memory cimport release, reserve
+from .terms cimport (
+    FRACTION_BITS,
+    Wide,
+    add_product,
+    add_real,
+    fixed_log2,
+    real_term,
+    subtract_product,
+    value_of,
+)
+
+cnp.import_array()
+
+
+cdef enum:
+    TABULATED = 1 << 14
+    CACHED_CELLS = 1 << 16
+    LOOKAHEAD = 24
+
+cdef uint64_t logarithms[TABULATED]
+cdef int64_t tabulated
+for tabulated in range(1, TABULATED):
+    logarithms[tabulated] = fixed_log2(tabulated)
+
+
+cdef inline uint64_t logarithm(int64_t count) noexcept nogil:
+    return logarithms[count] if likely(<uint64_t>count < TABULATED) else fixed_log2(count)
+
+
+cdef inline void include_whole(Summary* summary, int64_t count) noexcept nogil:
+    summary.distinct += count != 0
+    summary.total += count
+    add_product(&summary.terms, count, logarithm(count))
+
+
+cdef inline void exclude_whole(Summary* summary, int64_t count) noexcept nogil:
+    summary.distinct -= count != 0
+    summary.total -= count
+    subtract_product(&summary.terms, count, logarithm(count))
+
+
+cdef inline void include_real(Summary* summary, double weight, int sign) noexcept nogil:
+    summary.distinct += sign * (weight != 0)
+    add_real(&summary.real_total, sign * weight)
+    add_real(&summary.real_terms, sign * real_term(weight))
+
+
+cdef double whole_entropy(const Summary* summary) noexcept nogil:
+    if summary.distinct < 2:
+        return 0.0
+    cdef Wide excess = summary.terms  # becomes -N * H
+    subtract_product(&excess, summary.total, logarithm(summary.total))
+    if not excess.high >> 63:
+        return 0.0
+    cdef uint64_t low = -excess.low, high = ~excess.high + (low == 0)
+    cdef double scaled = <double>high * 18446744073709551616.0 + <double>low
+    return scaled / <double>summary.total / <double>(<uint64_t>1 << FRACTION_BITS)
+
+
+cdef double real_entropy(const Summary* summary) noexcept nogil:
+    if summary.distinct < 2:
+        return 0.0
+    cdef double total = value_of(summary.real_total)
+    cdef double bits = log2(total) - value_of(summary.real_terms) / total
+    return bits if bits > 0 else 0.0
+
+
+def entropy_bits(counts):
+    """The plug-in entropy of an array of counts, to the last bit the same in any order."""
+    cdef Summary summary
+    cdef Py_ssize_t index
+    cdef bint real = np.asarray(counts).dtype.kind == "f"
+    cdef cnp.ndarray cells = np.require(np.sort(counts, None) if real else counts, "d" if real else "q", "CA")
+    cdef void* data = cnp.PyArray_DATA(cells)
+    memset(&summary, 0, sizeof(summary))
+    for index in range(cnp.PyArray_SIZE(cells)):
+        if real:
+            include_real(&summary, (<double*>data)[index], 1)
+        else:
+            include_whole(&summary, (<int64_t*>data)[index])
+    return real_entropy(&summary) if real else whole_entropy(&summary)
+
+
+def summarize_groups(groups, counts, Py_ssize_t group_count):
+    """For each group of whole counts: its total, how many there are, their entropy, and the largest's row."""
+    cdef cnp.ndarray group_array = np.require(groups, np.uint32, "CA")
+    cdef cnp.ndarray count_array = np.require(counts, np.int64, "CA")
+    if len(group_array) != len(count_array) or group_array.max(initial=0) >= max(group_count, 1):
+        raise ValueError("each count needs a group below group_count")
+    cdef cnp.ndarray summary_array = np.zeros((group_count + 1, sizeof(Summary) // 8), np.int64)
+    cdef cnp.ndarray entropies = np.empty(group_count)
+    cdef cnp.ndarray largest_array = np.zeros(group_count + 1, np.int64)
+    cdef Summary* summaries = <Summary*>cnp.PyArray_DATA(summary_array)
+    cdef int64_t* largest = <int64_t*>cnp.PyArray_DATA(largest_array)
+    cdef const int64_t* cells = <int64_t*>cnp.PyArray_DATA(count_array)
+    cdef Py_ssize_t row, group, rows = len(count_array)
+    with nogil:
+        for row in range(rows):
+            group = (<uint32_t*>cnp.PyArray_DATA(group_array))[row]
+            if not summaries[group].distinct or cells[row] > cells[largest[group]]:
+                largest[group] = row
+            include_whole(summaries + group, cells[row])
+        for group in range(group_count):
+            (<double*>cnp.PyArray_DATA(entropies))[group] = whole_entropy(summaries + group)
+    return summary_array[:-1, 1], summary_array[:-1, 0], entropies, largest_array[:-1]
+
+
+cdef inline void add_ones(
+    Counts self, const uint32_t* cells, Py_ssize_t count, int64_t sign
+) noexcept nogil:
+    cdef int64_t* counts = <int64_t*>self.cells.data
+    cdef Py_ssize_t index, ahead = max(0, count - LOOKAHEAD) if self.size > CACHED_CELLS else 0
+    for index in range(ahead):
+        prefetch(counts + cells[index + LOOKAHEAD])
+        counts[cells[index]] += sign
+    for index in range(ahead, count):
+        counts[cells[index]] += sign
+
+
+cdef inline void add_whole_cell(Counts self, uint32_t cell, int64_t weight) noexcept nogil:
+    cdef int64_t* count = <int64_t*>self.cells.data + cell
+    if self.credit >= 0 and not (self.drop_missing and self.holds_missing(cell)):
+        exclude_whole(&self.summary, count[0])
+        include_whole(&self.summary, count[0] + weight)
+    count[0] += weight
+
+
+cdef inline void add_real_cell(Counts self, uint32_t cell, double weight) noexcept nogil:
+    cdef double* count = <double*>self.cells.data + cell
+    if self.credit >= 0 and not (self.drop_missing and self.holds_missing(cell)):
+        include_real(&self.summary, count[0], -1)
+        include_real(&self.summary, count[0] + weight, 1)
+    count[0] += weight
+
+
+cdef class Counts:
+    def __cinit__(self):
+        self.credit = -1
+
+    def __dealloc__(self):
+        release(&self.cells)
+
+    cdef bint holds_missing(self, Py_ssize_t cell) noexcept nogil:
+        return cell == 0
+
+    cdef int grow(self, Py_ssize_t size) except -1 nogil:
+        reserve(&self.cells, size, 8)
+        self.size = size
+        return 0
+
+    cdef void add(self, const uint32_t* cells, Py_ssize_t count, Weights weights, int sign) noexcept nogil:
+        cdef Py_ssize_t index
+        self.credit = max(-1, self.credit - count)
+        if weights.real:
+            for index in range(count):
+                add_real_cell(self, cells[index], weights.real[index])
+        elif self.real:
+            for index in range(count):
+                add_real_cell(self, cells[index], weights.whole[index] if weights.whole else 1)
+        elif weights.whole or self.credit >= 0:
+            for index in range(count):
+                add_whole_cell(self, cells[index], sign * weights.whole[index] if weights.whole else sign)
+        else:
+            add_ones(self, cells, count, sign)
+
+    cdef void add_counts(self, const uint32_t* targets, Counts other, double factor) noexcept nogil:
+        cdef Py_ssize_t cell
+        if not other.real:
+            self.add(targets, other.size, Weights(<int64_t*>other.cells.data, NULL), 1)
+            return
+        self.credit = max(-1, self.credit - other.size)
+        for cell in range(other.size):
+            add_real_cell(self, targets[cell], factor * (<double*>other.cells.data)[cell])
+
+    cdef void make_real(self) noexcept nogil:
+        cdef Py_ssize_t cell
+        if not self.real:
+            for cell in range(self.size):
+                (<double*>self.cells.data)[cell] = <double>(<int64_t*>self.cells.data)[cell]
+            self.real, self.credit = True, -1
+
+    cdef Py_ssize_t fade(self, double factor, double floor) noexcept nogil:
+        cdef double* counts = <double*>self.cells.data
+        cdef Py_ssize_t cell, zeroed = 0
+        cdef double faded
+        for cell in range(self.size):
+            faded = counts[cell] * factor
+            zeroed += counts[cell] != 0 and faded < floor
+            counts[cell] = 0 if faded < floor else faded
+        self.credit = -1
+        return zeroed
+
+    cdef Summary* summarize(self) noexcept nogil:
+        cdef Summary summary
+        cdef Py_ssize_t cell
+        if self.credit < 0:
+            memset(&summary, 0, sizeof(summary))
+            for cell in range(self.size):
+                if self.drop_missing and (not is_occupied(self, cell) or self.holds_missing(cell)):
+                    continue
+                if self.real:
+                    include_real(&summary, (<double*>self.cells.data)[cell], 1)
+                else:
+                    include_whole(&summary, (<int64_t*>self.cells.data)[cell])
+            self.summary = summary
+        self.credit = self.size // 4 + 8
+        return &self.summary
+
+    cdef double entropy(self) noexcept nogil:
+        return real_entropy(self.summarize()) if self.real else whole_entropy(self.summarize())
+
+    cdef size_t footprint(self) noexcept nogil:
+        return self.cells.size

@@ -1,0 +1,6 @@
+from typing import final
+
+from .counts import Counts
+
+@final
+class JointCounts(Counts): ...

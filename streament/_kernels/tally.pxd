@@ -1,0 +1,40 @@
+from libc.stdint cimport int64_t, uint32_t
+
+from .counts cimport Weights
+from .memory cimport Buffer
+from .store cimport Rows, Store
+from .terms cimport Compensated
+
+
+# Exact counts, whole or real. Counting has two steps: locate() may fail but changes no count, and
+# apply() cannot fail. So a dictionary may hold values whose count is 0, and readers pass over them.
+cdef class Tally(Store):
+    cdef readonly tuple dictionaries  # one for each column
+    cdef tuple counts  # one for each variable
+    cdef readonly bint real
+    cdef int64_t whole_total  # of all rows, complete or not
+    cdef Compensated real_total
+    cdef Buffer row_ids  # Rows.ids for add_row
+
+    # Runs before the ids of new rows are looked up: the only time that ids may be renumbered.
+    cdef int tidy(self) except -1 nogil
+    # Counts rows whose column ids are in place.
+    cdef int record(self, Rows* rows) except -1 nogil
+    cdef int locate(self, Rows* rows) except -1 nogil
+    # Counts some of the located rows, with these weights in place of their own.
+    cdef void apply(self, Rows* rows, Py_ssize_t start, Py_ssize_t count, Weights weights) noexcept nogil
+    # Takes counted rows away again.
+    cdef void retract(
+        self, const uint32_t* ids, Py_ssize_t stride, Py_ssize_t count, const int64_t* weights
+    ) noexcept nogil
+    cdef void make_real(self) noexcept nogil
+    # Adds other's counts, times factor if they are real: all of them, or on an error none.
+    # Returns a tuple of arrays: for each column, the new id of each of other's counted ids.
+    cdef tuple add_tally(self, Tally other, double factor)
+    # Drops the values whose count is 0, and returns the new ids as add_tally does.
+    cdef tuple compact(self)
+    # The most entries in any dictionary.
+    cdef Py_ssize_t most_entries(self) noexcept nogil
+    # What stored counts must be multiplied by.
+    cdef double scale(self) noexcept nogil
+    cdef size_t footprint(self) noexcept nogil

@@ -1,0 +1,65 @@
+"""Spans of time and amounts of memory, as people write them."""
+
+import re
+from datetime import timedelta
+from decimal import Decimal
+
+_SECOND = 10**9
+_NANOSECONDS = {
+    spelling: nanoseconds
+    for nanoseconds, spellings in {
+        1: "ns",
+        10**3: "us µs",
+        10**6: "ms",
+        _SECOND: "s sec secs second seconds",
+        60 * _SECOND: "m min mins minute minutes",
+        3600 * _SECOND: "h hr hrs hour hours",
+        86_400 * _SECOND: "d day days",
+        604_800 * _SECOND: "w week weeks",
+    }.items()
+    for spelling in spellings.split()
+}
+_BYTES = {"": 1, "b": 1} | {
+    prefix + suffix: base**power
+    for power, prefix in enumerate("kmgt", 1)
+    for suffix, base in (("b", 1000), ("ib", 1024), ("", 1024))
+}
+_AMOUNT = r"\s*(\d+\.?\d*|\.\d+)\s*([^\W\d]*)\s*"
+
+
+def _sum_amounts(text: str, units: dict[str, int]) -> int | None:
+    parts = re.findall(_AMOUNT, text.lower())
+    if not parts or re.sub(_AMOUNT, "", text) or any(unit not in units for _, unit in parts):
+        return None
+    return int(sum(Decimal(number) * units[unit] for number, unit in parts))
+
+
+def parse_span(span: str | timedelta) -> int:
+    """The nanoseconds in a span such as "5min", "1h30m" or a timedelta."""
+    if isinstance(span, timedelta):
+        nanoseconds: int | None = span // timedelta(microseconds=1) * 1000
+    elif isinstance(span, str):
+        # "1M" is a month to some and a million to others.
+        nanoseconds = None if re.search(r"\dM(?![A-Za-z])", span) else _sum_amounts(span, _NANOSECONDS)
+    else:
+        raise TypeError(f'a span of time is text such as "5min" or a timedelta, not {span!r}')
+    if nanoseconds is None:
+        raise ValueError(f'{span!r} is no span of time; write it like "30s", "5min", "2h" or "1d"')
+    if not 0 < nanoseconds < 2**62:
+        raise ValueError(f"a span of time must be above zero and below 146 years, not {span!r}")
+    return nanoseconds
+
+
+def format_span(nanoseconds: int) -> str:
+    unit = next(u for u in ("d", "h", "min", "s", "ms", "us", "ns") if nanoseconds % _NANOSECONDS[u] == 0)
+    return f"{nanoseconds // _NANOSECONDS[unit]}{unit}"
+
+
+def parse_size(size: str | int) -> int:
+    """The bytes in a size such as "64MiB" or "2GB"."""
+    if isinstance(size, bool) or not isinstance(size, str | int):
+        raise TypeError(f'a size is text such as "64MiB" or a number of bytes, not {size!r}')
+    count = _sum_amounts(size, _BYTES) if isinstance(size, str) else size
+    if count is None or not 0 < count < 2**62:
+        raise ValueError(f'{size!r} is no amount of memory; write it like "64MiB" or "2GB"')
+    return count

@@ -1,0 +1,50 @@
+"""Runs a few tasks side by side, on threads that end with the call."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def run_together(tasks: Sequence[Callable[[], T]], stop: threading.Event) -> list[T]:
+    """Run the first task here and each other one on a thread, and return their results.
+
+    The first error, or Ctrl-C, sets `stop`, and is raised once every task has returned. There is no
+    pool: its threads would not survive a fork.
+    """
+    results: dict[int, T] = {}
+    errors: list[BaseException] = []
+
+    def run(index: int) -> None:
+        try:
+            results[index] = tasks[index]()
+        except BaseException as error:
+            errors.append(error)
+            stop.set()
+
+    started = []
+    try:
+        for index in range(1, len(tasks)):
+            thread = threading.Thread(target=run, args=(index,), name="streament", daemon=True)
+            thread.start()
+            started.append(thread)
+        if tasks:
+            run(0)
+        for thread in started:
+            thread.join()
+    except BaseException:
+        stop.set()
+        for thread in started:
+            thread.join()
+        raise
+    if errors:
+        raise next((error for error in errors if isinstance(error, KeyboardInterrupt)), errors[0])
+    return [results[index] for index in range(len(tasks))]
