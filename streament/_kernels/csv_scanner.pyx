@@ -1,0 +1,332 @@
+"""The CSV scanner: from the structure of a block to its rows and the keys of the wanted fields."""
+
+cimport cython
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memchr, memcmp, memcpy
+
+from .bits cimport likely, load64, lowest_bit
+from .csv_structure cimport CR, LF, NO_BYTE, SPACE, Dialect, Structure, end_record_at, find_structure
+from .keys cimport Key, field_key, is_missing, missing_key
+from .memory cimport Buffer, release, reserve, resize
+from .scanner cimport Scanner, output
+
+
+cdef enum:
+    MOST_RESTARTS = 100  # each unclosed quote that is skipped costs a pass over all that follows it
+
+cdef const char* BOM = b"\xef\xbb\xbf"
+cdef uint64_t EVERY_BYTE = 0x0101010101010101
+
+cdef struct Row:
+    uint32_t first  # the index of the separator before its first field
+    uint32_t fields
+
+
+cdef inline Py_ssize_t count_lines(
+    const uint8_t* data, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    """Line ends in a range that ends where a record does."""
+    cdef Py_ssize_t at
+    cdef uint32_t lines = 0
+    for at in range(start, stop - 1):
+        lines += (data[at] == LF) | ((data[at] == CR) & (data[at + 1] != LF))
+    return lines + (stop > start)
+
+
+cdef inline Py_ssize_t undouble_quotes(
+    const uint8_t* text, Py_ssize_t length, uint8_t quote, uint8_t* out
+) noexcept nogil:
+    """Copy what stood between two quotes, eight bytes at a time. Returns -1 if a quote in it is single."""
+    cdef Py_ssize_t at = 0, dropped = 0
+    cdef uint64_t word, quotes
+    while at < length:
+        word = load64(text + at)
+        memcpy(out + at - dropped, &word, 8)
+        word ^= EVERY_BYTE * quote
+        quotes = (word - EVERY_BYTE) & ~word & EVERY_BYTE << 7
+        if not quotes:
+            at += 8
+            continue
+        at += lowest_bit(quotes) >> 3
+        if at >= length:
+            break
+        if at + 1 == length or text[at + 1] != quote:
+            return -1
+        at, dropped = at + 2, dropped + 1
+    return length - dropped
+
+
+cdef Py_ssize_t unquote(
+    const Dialect* dialect, const uint8_t* text, Py_ssize_t length, uint8_t* out
+) noexcept nogil:
+    """Copy any field's value, a byte at a time, and return its length."""
+    cdef bint inside = length > 0 and text[0] == dialect.quote
+    cdef Py_ssize_t at = inside, written = 0, kept = 0
+    cdef uint8_t byte
+    while at < length:
+        byte = text[at]
+        at += 1
+        if byte == dialect.escape and at < length:
+            byte = text[at]
+            at += 1
+        elif inside and byte == dialect.quote:
+            inside = at < length and text[at] == dialect.quote
+            if not inside:
+                continue
+            at += 1
+        elif not inside and byte == CR:
+            break
+        elif not inside and byte == SPACE and dialect.trim:
+            out[written] = byte
+            written += 1
+            continue
+        out[written] = byte
+        written += 1
+        kept = written
+    return kept
+
+
+@cython.final
+cdef class CsvScanner(Scanner):
+    """Reads RFC 4180 with any line ends, where a quote in mid-field is text.
+
+    Blank rows, rows of bare delimiters and rows equal to `header` are no rows. A row with fewer than
+    `field_count` fields is padded, and one with more is rejected unless the extra ones are empty.
+    """
+
+    cdef Dialect dialect
+    cdef Structure structure
+    cdef Buffer wanted  # of uint32
+    cdef Py_ssize_t field_count
+    cdef bytes header
+    cdef const uint8_t* header_bytes
+    cdef Py_ssize_t header_length
+    cdef uint8_t may_be_no_row[256]  # by a record's first byte
+    cdef Buffer found_rows  # of Row
+    cdef Buffer row_starts  # of uint32, for each row of the last scan
+    cdef uint8_t* rewritten  # the free part of the arena
+    cdef Py_ssize_t rewritten_room
+    cdef const uint8_t* scanned  # the start of the last scan, and the lines before it
+    cdef int64_t lines_before
+    cdef Py_ssize_t counted_to  # how far self.lines has been brought, from scanned
+    cdef Py_ssize_t last_row_stop
+    cdef object buffer
+    cdef readonly int64_t padded, first_padded_line
+
+    def __init__(
+        self, wanted, Py_ssize_t field_count, bint strict, *, uint8_t delimiter, quote, escape, bint trim,
+        bytes header not None
+    ):
+        Scanner.__init__(self, len(wanted), strict)
+        if field_count < 1 or not all([0 <= position < field_count for position in wanted]):
+            raise ValueError(f"fields {wanted} are not among {field_count}")
+        special = [byte for byte in (delimiter, quote, escape, <int>LF, <int>CR) if byte is not None]
+        if len(set(special)) < len(special) or <int>SPACE in (quote, escape):
+            raise ValueError("the delimiter, the quote and the escape must differ, and be no line ends")
+        self.dialect = Dialect(
+            delimiter,
+            NO_BYTE if quote is None else <uint8_t>quote,
+            NO_BYTE if escape is None else <uint8_t>escape,
+            trim,
+        )
+        resize(&self.wanted, self.width, 4)
+        for index, position in enumerate(wanted):
+            (<uint32_t*>self.wanted.data)[<Py_ssize_t>index] = position
+        self.field_count = field_count
+        self.header, self.header_bytes, self.header_length = header, header, len(header)
+        for byte in (delimiter, *b" \r\n\xef", *header[:1]):
+            self.may_be_no_row[<int>byte] = True
+
+    def __dealloc__(self):
+        release(&self.structure.separators)
+        release(&self.structure.ends)
+        release(&self.wanted)
+        release(&self.found_rows)
+        release(&self.row_starts)
+
+    def scan(self, buffer, Py_ssize_t start, Py_ssize_t stop, bint final):
+        self.rows = 0
+        self.buffer = memoryview(buffer)
+        return Scanner.scan(self, buffer, start, stop, final)
+
+    @property
+    def last_row_span(self):
+        """Where the last row of the last scan starts and stops, from the start of that scan."""
+        if not self.rows:
+            return 0, 0
+        return self.start_of(self.rows - 1), self.last_row_stop
+
+    def line_of_row(self, Py_ssize_t row):
+        """The line on which a row of the last scan begins."""
+        if not 0 <= row < self.rows:
+            raise IndexError(f"the last scan has no row {row}")
+        return self.lines_before + count_lines(self.scanned, 0, self.start_of(row)) + 1
+
+    cdef inline Py_ssize_t start_of(self, Py_ssize_t row) noexcept nogil:
+        return (<uint32_t*>self.row_starts.data)[row]
+
+    cdef int64_t line_at(self, const uint8_t* record) noexcept nogil:
+        """The line on which a record begins. Each call counts on from the one before."""
+        self.lines += count_lines(self.scanned, self.counted_to, record - self.scanned)
+        self.counted_to = record - self.scanned
+        return self.lines + 1
+
+    cdef Py_ssize_t parse(self, const uint8_t* data, Py_ssize_t size, bint final) except -1 nogil:
+        cdef Py_ssize_t restarts = 0, done = 0
+        cdef const void* line_end
+        self.scanned, self.lines_before, self.counted_to = data, self.lines, 0
+        self.rewritten_room, self.ascii = 0, True
+        if size and not final and data[size - 1] == CR:  # its LF may be in the next block
+            size -= 1
+        while True:
+            done += self.parse_records(data + done, size - done, final)
+            if not (final and self.structure.unclosed):
+                break
+            restarts += 1
+            self.strict |= restarts > MOST_RESTARTS
+            self.reject(self.line_at(data + done), "a quote opens here and never closes")
+            line_end = memchr(data + done, LF, size - done)
+            if line_end == NULL:
+                line_end = memchr(data + done, CR, size - done)
+            done = <const uint8_t*>line_end - data + 1 if line_end else size
+        if restarts or self.structure.hidden_lines:
+            self.line_at(data + done)
+        else:
+            self.lines = self.lines_before + self.structure.end_count
+        return done
+
+    cdef Py_ssize_t parse_records(self, const uint8_t* data, Py_ssize_t size, bint final) except -1 nogil:
+        cdef Structure* found = &self.structure
+        find_structure(&self.dialect, data, size, found)
+        self.ascii &= not found.non_ascii
+        cdef Py_ssize_t done = (<uint32_t*>found.ends.data)[found.end_count - 1] + 1 if found.end_count else 0
+        if final and done < size and not found.unclosed:
+            end_record_at(found, size)
+            done = size
+
+        cdef Py_ssize_t column, count = self.find_rows(data)
+        self.reserve_rows(self.rows + count)
+        for column in range(self.width if count else 0):
+            self.read_column(data, (<uint32_t*>self.wanted.data)[column], count, output(self, column) + self.rows)
+        self.rows += count
+        return done
+
+    cdef Py_ssize_t find_rows(self, const uint8_t* data) except -1 nogil:
+        cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data
+        cdef const uint32_t* ends = <uint32_t*>self.structure.ends.data
+        cdef Py_ssize_t record, records = self.structure.end_count, last = self.structure.separator_count - 1
+        reserve(&self.found_rows, records + 1, sizeof(Row))
+        reserve(&self.row_starts, self.rows + records + 1, 4)
+        cdef Row* rows = <Row*>self.found_rows.data
+        cdef uint32_t* starts = <uint32_t*>self.row_starts.data + self.rows
+        cdef Py_ssize_t count = 0, first = 0, fields = self.field_count, offset = data - self.scanned
+        cdef uint32_t start = 0, stop
+        cdef bint is_row
+        for record in range(records):
+            stop = ends[record]
+            # Nearly always, a record has as many fields as the one before.
+            if not likely(first + fields <= last and separators[first + fields] == stop):
+                fields = 1
+                while separators[first + fields] != stop:
+                    fields += 1
+            is_row = not (self.may_be_no_row[data[start]] and self.is_no_row(data + start, stop - start))
+            if is_row and fields != self.field_count:
+                is_row = self.accept_irregular(data, separators + first, fields)
+            rows[count], starts[count] = Row(first, fields), start + offset
+            count += is_row
+            first, start = first + fields, stop + 1
+        if count:
+            self.last_row_stop = separators[rows[count - 1].first + rows[count - 1].fields] + offset
+        return count
+
+    cdef inline bint is_no_row(self, const uint8_t* text, Py_ssize_t length) noexcept nogil:
+        if length and text[length - 1] == CR:
+            length -= 1
+        if self.header_length and length == self.header_length + 3 and memcmp(text, BOM, 3) == 0:
+            text, length = text + 3, length - 3
+        if length == self.header_length and memcmp(text, self.header_bytes, length) == 0:
+            return True
+        while length and (text[0] == self.dialect.delimiter or text[0] == SPACE and self.dialect.trim):
+            text, length = text + 1, length - 1
+        return length == 0
+
+    cdef bint accept_irregular(
+        self, const uint8_t* data, const uint32_t* separators, Py_ssize_t fields
+    ) except -1 nogil:
+        cdef const uint8_t* record = data + <uint32_t>(separators[0] + 1)
+        cdef Py_ssize_t field, length
+        cdef Key extra
+        if fields < self.field_count:
+            if not self.padded:
+                self.first_padded_line = self.line_at(record)
+            self.padded += 1
+        for field in range(self.field_count, fields):
+            length = separators[field + 1] - separators[field] - 1
+            if length:
+                self.read_untidy_field(data + separators[field] + 1, length, &extra)
+                if not is_missing(extra):
+                    self.reject_long_row(record, fields)
+                    return False
+        return True
+
+    cdef int reject_long_row(self, const uint8_t* record, Py_ssize_t fields) except -1 nogil:
+        if not self.strict:
+            return self.reject(self.line_at(record), "")
+        with gil:
+            cause = f"the row has {fields} fields, but {self.field_count} are expected".encode()
+            return self.reject(self.line_at(record), cause)
+
+    cdef int read_column(self, const uint8_t* data, uint32_t field, Py_ssize_t count, Key* keys) except -1 nogil:
+        cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data + field
+        cdef const Row* rows = <Row*>self.found_rows.data
+        cdef int quote = self.dialect.quote, padding = SPACE if self.dialect.trim else NO_BYTE
+        cdef bint rewrites = self.structure.rewrites, escapes = self.dialect.escape != NO_BYTE
+        cdef const uint8_t* text
+        cdef uint32_t start
+        cdef size_t whole, length, quoted
+        cdef Py_ssize_t row
+        cdef uint8_t last
+        for row in range(count):
+            if not likely(field < rows[row].fields):
+                keys[row] = missing_key()
+                continue
+            start = separators[rows[row].first] + 1
+            text = data + start
+            length = whole = separators[rows[row].first + 1] - start
+            # An empty field reads its own separator, in place of a branch.
+            last = text[length - (length != 0)]
+            if last == CR and length:
+                length -= 1
+                last = text[length - (length != 0)]
+            quoted = (text[0] == quote) & (length != 0)
+            if likely(not ((quoted & rewrites) | (text[0] == padding) | (last == padding) | escapes)):
+                keys[row] = field_key(text + quoted, length - 2 * quoted)
+            else:
+                self.read_untidy_field(text, whole if escapes else length, keys + row)
+        return 0
+
+    cdef int read_untidy_field(self, const uint8_t* text, Py_ssize_t length, Key* key) except -1 nogil:
+        cdef int quote = self.dialect.quote
+        cdef Py_ssize_t written = -1
+        while length and text[0] == SPACE and self.dialect.trim:
+            text, length = text + 1, length - 1
+        if self.dialect.escape == NO_BYTE or not memchr(text, self.dialect.escape, length):
+            length -= length > 0 and text[length - 1] == CR
+            while length and text[length - 1] == SPACE and self.dialect.trim:
+                length -= 1
+            if not length or text[0] != quote:
+                key[0] = field_key(text, length)
+                return 0
+            written = 0 if length > 1 and text[length - 1] == quote else -1
+
+        if length > self.rewritten_room:
+            self.rewritten_room = max(length, 1 << 16)
+            self.rewritten = self.arena.take(self.rewritten_room)
+        if written == 0:
+            written = undouble_quotes(text + 1, length - 2, quote, self.rewritten)
+        if written < 0:
+            written = unquote(&self.dialect, text, length, self.rewritten)
+        key[0] = field_key(self.rewritten, written)
+        self.rewritten += written
+        self.rewritten_room -= written
+        return 0
