@@ -1,0 +1,47 @@
+"""The clock of windows and decay."""
+
+import time
+
+from libc.stdint cimport INT64_MIN, int64_t
+
+from .tally cimport Tally
+
+
+cdef class Forgetting(Tally):
+    def __init__(self, width, joints, drop_missing, bint by_time):
+        Tally.__init__(self, width, joints, drop_missing)
+        self.by_time, self.clock, self.now = by_time, UNSET, INT64_MIN
+
+    cdef int admit(self, bint real, double weight, bint has_times) except -1:
+        Tally.admit(self, real, weight, has_times)
+        if not self.by_time:
+            return 0
+        if self.clock == WALL and has_times:
+            raise ValueError(
+                "earlier events had no time and were given the wall clock's, so these cannot bring their "
+                "own: give every event a time, or none"
+            )
+        if self.clock == EVENT_TIMES and not has_times:
+            raise ValueError("earlier events brought their own times, so these need time= or times= too")
+        self.clock = EVENT_TIMES if has_times else WALL
+        if not has_times:
+            self.now = max(self.now, <int64_t>time.time_ns())
+        return 0
+
+    cdef int settle(self) except -1:
+        if self.clock == WALL and not self.busy:
+            self.advance(time.time_ns())
+        return 0
+
+    cdef void forget(self) noexcept nogil:
+        pass
+
+    def advance(self, int64_t now):
+        """Move the clock forward to this time."""
+        self.now = max(self.now, now)
+        self.forget()
+        self.tidy()
+
+    def resume(self, Clock clock, int64_t now):
+        """Set the clock as another store, or a saved one, had it."""
+        self.clock, self.now = clock, now
