@@ -1,0 +1,133 @@
+"""The calls that are made once per event. Histogram and Profile inherit them, for speed."""
+
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.stdint cimport int64_t, uint8_t
+
+from .counts cimport Weights
+from .guard cimport Guard
+from .keys cimport Key, is_missing, text_key
+from .objects cimport key_from_object
+from .records cimport check_width, field_of
+from .store cimport Store, begin_change
+
+from .times import instant
+from .weights import checked_weights
+
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_COMPACT_ASCII(object text)
+    Py_ssize_t PyUnicode_GET_LENGTH(object text)
+    void* PyUnicode_DATA(object text)
+
+
+cdef object ONE = 1
+cdef object TWO = 2
+cdef object PLUGIN = "plugin"
+
+
+cdef class Events:
+    cdef public Store _store
+    cdef readonly Guard _guard
+
+    def __cinit__(self):
+        self._guard = Guard.__new__(Guard)
+
+    cdef inline int count_row(self, const Key* keys, const int* spellings, weight, time) except -1:
+        cdef Weights weights = Weights(NULL, NULL)
+        cdef int64_t whole = 1, nanoseconds = 0
+        cdef double real = 1
+        cdef Store store
+        if weight is not ONE:
+            if not (type(weight) is int and 0 <= weight < 2**53 or is_plain_fraction(weight)):
+                weight = checked_weights([weight]).item()
+            real = weight
+            if type(weight) is int:
+                whole, weights.whole = weight, &whole
+            else:
+                weights.real = &real
+        if time is not None:
+            nanoseconds = instant(time)
+
+        self._guard.enter()
+        try:
+            store = <Store?>self._store
+            begin_change(store)
+            try:
+                store.admit(weights.real != NULL, real, time is not None)
+                return store.add_row(keys, spellings, weights, NULL if time is None else &nanoseconds)
+            finally:
+                store.busy = False
+        except MemoryError as error:
+            raise self._out_of_memory(error, self._store) from None
+        finally:
+            self._guard.leave()
+
+    cdef inline double plugin_bits(self, Py_ssize_t variable) except -1:
+        self._guard.enter()
+        try:
+            (<Store?>self._store).settle()
+            return self._store.entropy_of(variable)
+        finally:
+            self._guard.leave()
+
+
+cdef inline bint is_plain_fraction(weight) except -1:
+    return type(weight) is float and 0 < <double>weight < 1e15 and <double>weight != <int64_t><double>weight
+
+
+cdef class ValueEvents(Events):
+    def add(self, x, weight=ONE, time=None):
+        """Count one value, in O(1). `time` matters to windows and decay by time."""
+        cdef Key key
+        cdef int spellings = 0
+        cdef list keep_alive
+        if type(x) is str and PyUnicode_IS_COMPACT_ASCII(x):
+            key = text_key(<uint8_t*>PyUnicode_DATA(x), PyUnicode_GET_LENGTH(x))
+        else:
+            keep_alive = []
+            key_from_object(x, &key, &spellings, keep_alive)
+        self.count_row(&key, &spellings, weight, time)
+
+    def entropy(self, base=TWO, method=PLUGIN):
+        """Shannon entropy. The plug-in value costs O(1) for each event since it was last read."""
+        if base is TWO and method is PLUGIN:
+            return self.plugin_bits(0)
+        return self._entropy(base, method)
+
+
+cdef class RecordEvents(Events):
+    cdef public tuple _names  # as declared
+    cdef public tuple _positions  # for each name, its column in the store
+    cdef public tuple _converters  # for each name a function or None; or None for no functions at all
+    cdef public dict _variable_of  # the store's variable, by name or by tuple of names
+
+    def add(self, x, weight=ONE, time=None):
+        """Count one record: a mapping, an object or a tuple. A column that a mapping lacks is missing."""
+        cdef tuple names = self._names
+        cdef Py_ssize_t index, column, width = len(names)
+        cdef list keep_alive = []
+        cdef Key* keys = <Key*>PyMem_Malloc(width * (sizeof(Key) + sizeof(int)))
+        if keys == NULL:
+            raise MemoryError
+        cdef int* spellings = <int*>(keys + width)
+        try:
+            check_width(x, names)
+            for index in range(width):
+                column, value = self._positions[index], field_of(x, names[index], index)
+                spellings[column] = 0
+                key_from_object(value, keys + column, spellings + column, keep_alive)
+                if self._converters and self._converters[index] is not None and not is_missing(keys[column]):
+                    value, spellings[column] = self._converters[index](value), 0
+                    key_from_object(value, keys + column, spellings + column, keep_alive)
+                keep_alive.append(value)
+            self.count_row(keys, spellings, weight, time)
+        finally:
+            PyMem_Free(keys)
+
+    def entropy(self, column, base=TWO, method=PLUGIN):
+        """Shannon entropy of a column, or of a tuple of columns."""
+        if base is TWO and method is PLUGIN and type(column) is not list:
+            variable = self._variable_of.get(column)
+            if variable is not None:
+                return self.plugin_bits(variable)
+        return self._entropy(column, base, method)

@@ -1,0 +1,32 @@
+"""summary(): each variable on its own."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+from .. import measures
+from ..accumulator import Accumulator
+from ..report import Report
+from ..variables import as_names
+
+COLUMNS = ("column", "rows", "missing", "distinct", "entropy", "normalized", "top", "top_share")
+
+
+def summary(profile: Accumulator, base: float) -> Report:
+    with profile._guard:
+        return Report(COLUMNS, [_row(profile, variable, base) for variable in profile._variables.declared])
+
+
+def _row(profile: Accumulator, variable: Hashable, base: float) -> tuple[Any, ...]:
+    names = as_names(variable)
+    distribution = profile._distribution(names, complete=False)
+    complete = distribution.is_complete()
+    missing = distribution.counts[~complete].sum().item()
+    if profile._options.missing == "drop":
+        distribution = distribution.rows(complete)
+    rows, distinct = distribution.counts.sum().item(), len(distribution.counts)
+    (bits,) = profile._entropies([names])
+    normalized = min(1.0, bits / math.log2(distinct)) if distinct > 1 else 0.0
+    top, top_count = distribution.heaviest(1).items()[0] if rows else (None, None)
+    top_share = top_count / rows if rows else None
+    return variable, rows, missing, distinct, measures.in_base(bits, base), normalized, top, top_share
