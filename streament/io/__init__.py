@@ -1,0 +1,1 @@
+"""Reading files: sources, formats, and the parallel scan."""

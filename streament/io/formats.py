@@ -1,0 +1,163 @@
+"""Tells a file's format from its head."""
+
+import codecs
+import re
+from collections.abc import Sequence
+
+from .._kernels.scanner import PADDING
+from ..errors import DataError
+from .dialect import csv_layout
+from .encodings import UTF8, Transcoder, detect_encoding, is_single_byte, refuse_other_files
+from .layout import Layout
+from .options import Options
+
+HEAD_BYTES = 64 << 10
+RECORD_LIMIT = 64 << 20
+_LINES_JUDGED = 40
+_DESCRIPTIONS = {
+    "jsonl": "JSON Lines",
+    "access": "an access log",
+    "w3c": "a W3C extended log",
+    "zeek": "a Zeek log",
+    "logfmt": "logfmt",
+    "lines": "plain lines, in the one column 'line'; pattern= splits them into more",
+}
+
+
+class ShortHead(Exception):
+    """The head ends before it shows how to read the file."""
+
+
+def detect(
+    name: str, head: bytes, ended: bool, options: Options, wanted: Sequence[str], like: Layout | None = None
+) -> Layout | None:
+    """How to read the file that starts with head, or None if it holds no line.
+
+    `ended` says that the head is all there is, `wanted` are the columns asked for, and `like` is the
+    layout of a file read before. Raises ShortHead if more bytes are needed.
+    """
+    if options.format == "parquet" or (not options.format and head.startswith((b"PAR1\x15", b"PAR1\x19"))):
+        return Layout("parquet", [])
+    encoding = options.encoding or detect_encoding(head[:HEAD_BYTES])
+    if like and like.preamble and head.startswith(like.preamble) and encoding == like.encoding:
+        return like
+    # JSON escapes become UTF-8, which must not be mixed with another encoding inside one value.
+    transcoded = encoding is not None and encoding != UTF8 and (not is_single_byte(encoding) or b'{"' in head)
+    data = Transcoder(str(encoding), name)(head, ended) if transcoded else head
+    refuse_other_files(name, data, trust_text=bool(options.encoding or options.delimiter))
+    start = _after_skipped_lines(data, options.skip_rows, ended)
+    body = data[start:] if ended else data[start : max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1]
+    if not body or body.isspace():
+        if ended:
+            return None
+        raise ShortHead
+    codec = UTF8 if transcoded else encoding or UTF8
+    layout = _layout(name, body, codec, ended, options, wanted, like)
+    if layout is None:
+        if ended:
+            return None
+        raise ShortHead
+    layout.start += start
+    layout.lines += options.skip_rows
+    layout.encoding, layout.transcoded = encoding, transcoded
+    if layout.header and not transcoded:
+        layout.preamble = head[: layout.start] if data[layout.start - 1] == 10 else b""
+    if encoding not in (None, UTF8, options.encoding):
+        layout.notes.insert(0, encoding_note(str(encoding)))
+    return layout
+
+
+def encoding_note(encoding: str) -> str:
+    return f"the text is not UTF-8 and was read as {encoding}; encoding= overrides that"
+
+
+def _after_skipped_lines(data: bytes, count: int, ended: bool) -> int:
+    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+    if not count:
+        return start
+    lines = data.splitlines(keepends=True)
+    if len(lines) <= count and not ended:
+        raise ShortHead
+    return sum(map(len, lines[:count]))
+
+
+def _layout(
+    name: str, body: bytes, codec: str, ended: bool, options: Options, wanted: Sequence[str], like: Layout | None
+) -> Layout | None:
+    format = options.format or _log_format(name, body)
+    if format in (None, "csv"):
+        table = csv_layout(name, body, codec, ended, options, wanted, like)
+        if table is None or table.format == "csv":
+            return table
+        format = "lines"
+    assert format is not None
+    # Listing the keys of a head costs more than counting a small file.
+    if like and like.format == format and format in ("jsonl", "logfmt") and set(wanted) <= set(like.names):
+        names = like.names
+    else:
+        names = _names(format, body, options)
+    if not names and format in ("w3c", "zeek"):
+        raise DataError(f"{name} has no #Fields line, which a log of the {format} format starts with")
+    layout = Layout(format, names)
+    if not options.format:
+        layout.notes.append(f"read as {_DESCRIPTIONS[format]}")
+    return layout
+
+
+def _log_format(name: str, body: bytes) -> str | None:
+    """The format of a log, or None for a table or plain lines."""
+    start = body[:4096].lstrip()
+    if start.startswith(b"#"):
+        if re.match(rb"#separator |(#.*\n)*#fields\t", start):
+            return "zeek"
+        if re.match(rb"(#.*\n)*#Fields:", start):
+            return "w3c"
+    elif start.startswith((b"[", b"{", b"<")):
+        _refuse_documents(name, start)
+    if start.startswith(b'{"'):
+        return "jsonl"
+    sample = body[: max(body.find(b"\n", 8192), 0) or None]
+    if not (b"{" in sample or b"=" in sample or b'] "' in sample):
+        return None
+    lines = [line for line in sample.split(b"\n", _LINES_JUDGED)[:_LINES_JUDGED] if line[:1].strip()]
+    for format, pattern in (
+        ("jsonl", rb'\{\s*(?:".*)?\}\s*$'),
+        ("access", rb'[^\s"]+(?: [^\s"]+){2,8} \[\d[^]]{9,40}\] "'),
+        ("logfmt", rb'(?:[\w.@/-]++=(?:"(?:[^"\\]|\\.)*+"|[^\s",;]*+)(?: ++|\r?$)){2}'),
+    ):
+        # Stack traces may outnumber the records.
+        if 4 * sum(map(bool, map(re.compile(pattern).match, lines))) >= max(len(lines), 1):
+            return format
+    return "jsonl" if re.match(rb'\{\s*["}]', start) else None
+
+
+def _refuse_documents(name: str, start: bytes) -> None:
+    if re.match(rb'\[\s*(?:[{["\]]|-?[\d.]+\s*,|\Z)', start):
+        raise DataError(f"{name} is a JSON array, not one object a line; convert it with: jq -c '.[]'")
+    if re.match(rb'\{[ \t]*\r?\n\s*"', start):
+        raise DataError(f"{name} is JSON spread over many lines, not one object a line; convert it with: jq -c .")
+    if re.match(rb"(?i)<(?:\?xml|!doctype|html)", start):
+        raise DataError(f"{name} is an HTML or XML document; format='lines' or pattern= reads its lines")
+
+
+def _names(format: str, body: bytes, options: Options) -> list[str]:
+    body = body[: max(body.find(b"\n", HEAD_BYTES), 0) or None]
+    if format == "jsonl":
+        from .._kernels import json_scanner
+
+        return json_scanner.field_names(body)
+    if format == "logfmt":
+        from .._kernels import logfmt_scanner
+
+        return logfmt_scanner.field_names(body)
+    if format == "access":
+        from .._kernels import access_scanner
+
+        scanner = access_scanner.AccessScanner(["forwarded_for"], False)
+        scanner.scan(body + bytes(PADDING), 0, len(body), True)
+        return [field for field in access_scanner.FIELDS if field != "forwarded_for" or scanner.seen[0]]
+    if format in ("w3c", "zeek"):
+        lists = re.findall(rb"(?im)^#fields:?(.*)", body)
+        names = list(dict.fromkeys(b" ".join(lists).decode(errors="surrogateescape").split()))
+        return [*names, "timestamp"] if format == "w3c" and {"date", "time"} <= set(names) else names
+    return list(options.pattern.groupindex) if options.pattern else ["line"]

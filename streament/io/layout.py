@@ -1,0 +1,123 @@
+"""What the head of a file says about how to read the rest."""
+
+from collections.abc import Sequence
+
+from .._kernels.scanner import Scanner
+from ..errors import ColumnError
+from .options import Options
+
+_NAMES_SHOWN = 40
+_TIME_NAMES = ("timestamp", "@timestamp", "time", "ts", "datetime", "date")
+
+
+class Layout:
+    """A file's format and columns. Files that begin alike share one."""
+
+    start = 0  # bytes before the first record, counted after any transcoding
+    lines = 0  # lines before it
+    encoding: str | None = None  # None: only ASCII so far
+    transcoded = False  # turned into UTF-8 before it is scanned, and so not read in parallel
+    row_groups = 0  # of Parquet
+    # For CSV:
+    delimiter, quote, escape = ",", '"', ""
+    header = b""  # the header's bytes
+    preamble = b""  # everything before the first record, if it holds a header
+
+    def __init__(self, format: str, names: list[str]) -> None:
+        self.format, self.names = format, names
+        self.notes: list[str] = []
+
+    @property
+    def open_ended(self) -> bool:
+        """Whether columns that the head lacks may appear later."""
+        return self.format in ("jsonl", "logfmt", "w3c", "zeek")
+
+    def time_column(self) -> str | None:
+        """The column that looks like the time of each row."""
+        return next(filter(None, (find_name(name, self.names) for name in _TIME_NAMES)), None)
+
+    def resolve(self, name: str, source: str) -> str:
+        """A requested column's name in this file."""
+        found = find_name(name, self.names)
+        if found is None and self.format == "access":
+            found = find_name(name, ["forwarded_for"])
+        if found is None and not self.open_ended:
+            raise self.unknown(name, source)
+        return name if found is None else found
+
+    def unknown(self, name: str, source: str) -> ColumnError:
+        import difflib
+
+        listed = ", ".join(f"{known!r:.60}" for known in self.names[:_NAMES_SHOWN]) or "none"
+        if len(self.names) > _NAMES_SHOWN:
+            listed += f" and {len(self.names) - _NAMES_SHOWN:,} more"
+        message = f"{source} has no column {name!r}; it has {listed}"
+        if close := difflib.get_close_matches(name, self.names, 1, 0.7):
+            message += f". Did you mean {close[0]!r}?"
+        elif self.notes:
+            message += f" ({'; '.join(self.notes)})"
+        return ColumnError(message)
+
+    def scanner(
+        self, fields: list[str], options: Options, header: list[str] | None = None, strict: bool = True
+    ) -> Scanner:
+        """A new scanner of these fields. `header` is the field list in force, where a log can change it."""
+        strict = strict and self.is_strict(options)
+        if self.format == "csv":
+            from .._kernels.csv_scanner import CsvScanner
+
+            return CsvScanner(
+                [self.names.index(field) for field in fields],
+                len(self.names),
+                strict,
+                delimiter=ord(self.delimiter),
+                quote=ord(self.quote) if self.quote else None,
+                escape=ord(self.escape) if self.escape else None,
+                trim=options.clean,
+                header=self.header if len(self.names) > 1 else b"",
+            )
+        if self.format == "jsonl":
+            from .._kernels.json_scanner import JsonScanner
+
+            return JsonScanner(fields, strict)
+        if self.format == "access":
+            from .._kernels.access_scanner import AccessScanner
+
+            return AccessScanner(fields, strict)
+        if self.format == "logfmt":
+            from .._kernels.logfmt_scanner import LogfmtScanner
+
+            return LogfmtScanner(fields, strict)
+        if self.format in ("w3c", "zeek"):
+            from .._kernels.directive_scanner import DirectiveScanner
+
+            return DirectiveScanner(fields, strict, self.format, header or [])
+        if options.pattern is not None:
+            from .._kernels.pattern_scanner import PatternScanner
+
+            return PatternScanner(options.pattern, fields, strict)
+        from .._kernels.line_scanner import LineScanner
+
+        return LineScanner(strict)
+
+    def is_strict(self, options: Options) -> bool:
+        """Whether a bad row is an error."""
+        return options.bad_rows == "error" or (not options.bad_rows and self.format in ("csv", "parquet"))
+
+
+def loosely(name: str) -> str:
+    """A name without what people do not see as a difference."""
+    if not name.isascii():
+        import unicodedata
+
+        name = unicodedata.normalize("NFC", name)
+    return name.strip().casefold()
+
+
+def find_name(name: str, names: Sequence[str]) -> str | None:
+    """The name itself or, failing that, the only one that differs just in case and outer spaces."""
+    if name in names:
+        return name
+    loose = loosely(name)
+    alike = [known for known in names if loosely(known) == loose]
+    return alike[0] if len(alike) == 1 else None

@@ -1,0 +1,154 @@
+"""Bytes in, batches of rows out. It does no reading itself, so files, pipes and followed logs all feed it."""
+
+import contextlib
+from typing import Any
+
+from .._kernels.cleaning import foreign_rows
+from .._kernels.scanner import PADDING, BadRecord
+from ..errors import DataError
+from . import formats, streams
+from .encodings import UTF8, Transcoder, encoding_of_sample, first_foreign_bytes
+from .layout import Layout
+from .request import too_long
+from .selection import Batch, Selection
+from .sources import Source
+from .tally import Tally
+
+NO_ROWS = Batch((), 0)
+
+
+class Parser:
+    """Reads one file from its first byte or, given `line`, from the start of a record with that many above.
+
+    Call `feed` with each block, or read into `space` and call `advance`.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        layout: Layout,
+        selection: Selection,
+        line: int | None = None,
+        header: list[str] | None = None,
+    ) -> None:
+        selection.bind(layout, source.name)
+        self._source, self._layout, self._selection = source, layout, selection
+        self._scanner: Any = layout.scanner(selection.fields, selection.request.options, header)
+        self._scanner.lines = layout.lines if line is None else line
+        self._skip = layout.start if line is None else 0
+        self._transcode = Transcoder(str(layout.encoding), source.name) if layout.transcoded else None
+        self._encoding = UTF8 if layout.transcoded else layout.encoding
+        if self._encoding is None and layout.format == "jsonl":  # as its standard says, and its escapes are
+            self._encoding = UTF8
+        self._in_range = line is not None
+        self._tally = Tally(source.name, layout)
+        self._buffer = memoryview(b"")
+        self._start = self._stop = 0  # the bytes that are not yet part of a whole record
+        self._retry_at = 0
+
+    @property
+    def pending(self) -> int:
+        """How many bytes wait for the end of their record."""
+        return self._stop - self._start
+
+    @property
+    def header(self) -> list[str] | None:
+        """The field list in force, in a log that can change it."""
+        return self._scanner.header if self._layout.format in ("w3c", "zeek") else None
+
+    def space(self, size: int) -> memoryview:
+        """Room for the next bytes. It ends the life of the last batch."""
+        pending = self._stop - self._start
+        buffer = self._buffer
+        if pending + size + PADDING > len(buffer):
+            self._buffer = memoryview(bytearray(2 * pending + size + size // 16 + PADDING))
+        if pending and (self._start or buffer is not self._buffer):
+            self._buffer[:pending] = buffer[self._start : self._stop]
+        self._start, self._stop = 0, pending
+        return self._buffer[pending : pending + size]
+
+    def feed(self, data: bytes, final: bool = False) -> Batch:
+        """The rows that these bytes complete. With final, the file ends after them."""
+        if self._transcode is not None:
+            data = self._transcode(data, final)
+        self.space(len(data))[:] = data
+        return self.advance(len(data), final)
+
+    def advance(self, size: int, final: bool = False) -> Batch:
+        """Like `feed`, for bytes that were written to `space`."""
+        self._stop += size
+        if self._skip:
+            skipped = min(self._skip, self._stop)
+            self._start, self._skip = skipped, self._skip - skipped
+        # Scanning a long record again after every block would take quadratic time.
+        if size and not final and self._stop < self._retry_at:
+            return NO_ROWS
+        scanner, start = self._scanner, self._start
+        if self._stop - start > formats.RECORD_LIMIT:
+            self._check_length()
+        try:
+            self._start = scanner.scan(self._buffer, start, self._stop, final)
+        except BadRecord as error:
+            raise self._refusal(error) from None
+        pending = self._stop - self._start
+        self._retry_at = min(2 * pending, formats.RECORD_LIMIT + 2) if pending > streams.BLOCK_BYTES else 0
+        if not scanner.rows:
+            return NO_ROWS
+        if self._layout.format == "csv":
+            first, last = scanner.last_row_span
+            self._tally.last_row = self._buffer[start + first : start + min(last, first + 48)].tobytes()
+        cleaner = self._selection.cleaner
+        if not scanner.ascii:
+            for column in scanner.columns:
+                if self._encoding is None and foreign_rows(column, False) is not None:
+                    self._settle_encoding(start)
+                if self._encoding is not None:
+                    cleaner.respell(column, self._encoding)
+        if cleaner.markers is not None:
+            for column in scanner.columns:
+                cleaner.markers.blank_out(column)
+        return self._selection.apply(scanner.columns, scanner.rows, self._tally, self._place)
+
+    def _check_length(self) -> None:
+        """Refuse the first pending record if it does not end within the limit."""
+        probe = self._layout.scanner(self._selection.fields, self._selection.request.options, self.header)
+        stop = min(self._start + formats.RECORD_LIMIT + 2, self._stop)
+        with contextlib.suppress(BadRecord):
+            if probe.scan(self._buffer, self._start, stop, False) == self._start:
+                raise too_long(self._source.name, self._scanner.lines + 1)
+
+    def _place(self, row: int) -> str:
+        return f"line {self._scanner.line_of_row(row):,}"
+
+    def _refusal(self, error: BadRecord) -> DataError:
+        advice = "bad_rows='skip' leaves such rows out"
+        if self._layout.format == "csv":
+            if "quote" in error.cause:
+                advice = f"quote='' reads quotes as plain text, and {advice}"
+            else:
+                advice = f"check delimiter=, names= and skip_rows=, or quote the field; {advice}"
+        return DataError(f"{self._source.name}, line {error.line:,}: {error.cause}; {advice}")
+
+    def _settle_encoding(self, start: int) -> None:
+        """The head was all ASCII, so the first other bytes decide. Every range of a file finds the same ones."""
+        if self._in_range:
+            blocks = streams.Stream(self._source).blocks()
+            sample = next((block for block in blocks if not block.isascii()), b"") + next(blocks, b"")
+            blocks.close()
+        else:
+            sample = self._buffer[start : self._stop].tobytes()
+        sample = first_foreign_bytes(sample + b"\n", formats.HEAD_BYTES)
+        self._encoding = encoding_of_sample(sample)
+        if self._encoding != UTF8:
+            self._tally.notes = [formats.encoding_note(self._encoding)]
+
+    def tally(self) -> Tally:
+        """What has happened so far."""
+        tally, scanner = self._tally, self._scanner
+        tally.lines, tally.skipped, tally.skipped_lines = scanner.lines, scanner.skipped, scanner.skipped_lines
+        if self._layout.format == "csv":
+            tally.padded, tally.first_padded_line = scanner.padded, scanner.first_padded_line
+        if self._layout is not self._selection.request.like or self._layout.open_ended:
+            seen = scanner.seen if self._layout.open_ended else [True] * len(self._selection.fields)
+            tally.seen = self._selection.named_among(seen)
+        return tally
