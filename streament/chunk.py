@@ -1,6 +1,6 @@
 """A batch of rows, as the readers yield it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,16 +8,25 @@ from numpy.typing import NDArray
 from ._kernels.columns import Column
 from .errors import ColumnError
 
+Times = NDArray[np.int64] | None
+
 
 class Chunk:
     """Named columns of equal length, with each row's time (nanoseconds since 1970) where it is known."""
 
-    __slots__ = ("_columns", "_rows", "times")
+    __slots__ = ("_columns", "_rows", "_times")
 
     def __init__(
-        self, columns: Mapping[str, Column], rows: int, times: NDArray[np.int64] | None = None
+        self, columns: Mapping[str, Column], rows: int, times: Times | Callable[[], Times] = None
     ) -> None:
-        self._columns, self._rows, self.times = columns, rows, times
+        self._columns, self._rows, self._times = columns, rows, times
+
+    @property
+    def times(self) -> Times:
+        times = self._times
+        if callable(times):  # most readers of a log never ask, so they are parsed on first use
+            times = self._times = times()
+        return times
 
     @property
     def columns(self) -> list[str]:

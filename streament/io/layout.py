@@ -1,6 +1,7 @@
 """What the head of a file says about how to read the rest."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from .._kernels.scanner import Scanner
 from ..errors import ColumnError
@@ -17,7 +18,9 @@ class Layout:
     lines = 0  # lines before it
     encoding: str | None = None  # None: only ASCII so far
     transcoded = False  # turned into UTF-8 before it is scanned, and so not read in parallel
-    row_groups = 0  # of Parquet
+    # For Parquet:
+    row_groups = 0
+    footer: Any = None
     # For CSV:
     delimiter, quote, escape = ",", '"', ""
     header = b""  # the header's bytes
