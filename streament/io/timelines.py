@@ -1,0 +1,182 @@
+"""Entropy, or another measure, for each span of time."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Literal, Self, TypeAlias, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels.buckets import BucketCounts, Pairs, bucket_numbers
+from .._kernels.columns import Column, KeyColumn
+from .._kernels.counts import entropy_bits
+from .._kernels.dictionary import Dictionary
+from ..durations import format_span, parse_span
+from ..errors import DataError
+from ..measures import expected_js, in_base, js_divergence
+from ..report import Report
+from .counting import count_all, open_parts, thread_count
+from .layout import find_name
+from .options import Options, Reading
+from .progress import Meter, Progress
+from .request import Columns, Request, Variable, single_names
+from .sources import Sources, expand
+from .tally import conclude
+
+Ids: TypeAlias = NDArray[np.uint32]
+Whole: TypeAlias = NDArray[np.int64]
+
+MOST_BUCKETS = 1_000_000
+MEASURES = ("entropy", "normalized", "distinct", "top_share", "drift")
+_DAY = 86_400 * 10**9
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class _Series:
+    """One variable's counts by bucket. A joint's ids come from pairing its columns' ids one by one."""
+
+    def __init__(self, members: list[int], drop_missing: bool) -> None:
+        self.members, self.counts = members, BucketCounts()
+        self.pairs = [Pairs(drop_missing) for _ in members[1:]]
+
+
+class _Timeline:
+    def __init__(self, variables: list[Variable], span: int, drop_missing: bool) -> None:
+        self.variables, self.span, self.drop_missing = variables, span, drop_missing
+        self.origin = 4 * _DAY if span % (7 * _DAY) == 0 else 0  # weeks start on Monday
+        names = single_names(variables)
+        self.dictionaries = [Dictionary() for _ in names]
+        self.series = [_Series([names.index(name) for name in single_names([it])], drop_missing) for it in variables]
+        self.numbers = range(0)
+
+    def _empty_like(self) -> Self:
+        return type(self)(self.variables, self.span, self.drop_missing)
+
+    def start_of(self, number: int) -> datetime:
+        return _EPOCH + timedelta(microseconds=(number * self.span + self.origin) // 1000)
+
+    def _cover(self, low: int, high: int) -> None:
+        if self.numbers:
+            low, high = min(low, self.numbers[0]), max(high, self.numbers[-1])
+        if high - low >= MOST_BUCKETS:
+            raise DataError(
+                f"the times run from {self.start_of(low):%Y-%m-%d %H:%M:%S} to {self.start_of(high):%Y-%m-%d %H:%M:%S}"
+                f" or further, which is over {MOST_BUCKETS:,} buckets of {format_span(self.span)}; choose a longer "
+                "every=, or leave stray times out with where="
+            )
+        self.numbers = range(low, high + 1)
+
+    def _count(self, columns: Sequence[Column], times: Whole | None = None) -> None:
+        assert times is not None
+        numbers, low, high = bucket_numbers(times, self.span, self.origin)
+        self._cover(low, high)
+        encoded = [column.encode(known) for column, known in zip(columns, self.dictionaries, strict=True)]
+        for series in self.series:
+            ids, size = encoded[series.members[0]], self.dictionaries[series.members[0]].size
+            for pairs, member in zip(series.pairs, series.members[1:], strict=True):
+                ids = pairs.encode(ids, encoded[member])
+                size = pairs.size
+            series.counts.add(numbers, low, high, ids, size)
+
+    def _absorb(self, other: Self) -> None:
+        if not other.numbers:
+            return
+        self._cover(other.numbers[0], other.numbers[-1])
+        here = [
+            KeyColumn.of_dictionary(theirs).encode(mine)
+            for mine, theirs in zip(self.dictionaries, other.dictionaries, strict=True)
+        ]
+        for series, source in zip(self.series, other.series, strict=True):
+            ids = here[series.members[0]]
+            for mine, theirs, member in zip(series.pairs, source.pairs, series.members[1:], strict=True):
+                first, second = theirs.members()
+                ids = mine.encode(ids[first], here[member][second])
+            series.counts.absorb(source.counts, ids)
+
+    def measure(self, series: _Series, measure: str, unit: float) -> Iterator[tuple[int, float | None]]:
+        """Each bucket's rows and its value."""
+        before = None
+        for number in self.numbers:
+            ids, counts, rows = series.counts.read(number, self.drop_missing)
+            if not len(counts):
+                yield rows, None
+            elif measure == "drift":
+                yield rows, None if before is None else unit * _drift(*before, ids, counts)
+            else:
+                yield rows, _OF_COUNTS[measure](counts) * (unit if measure == "entropy" else 1)
+            before = (ids, counts) if len(counts) else None
+
+
+def _normalized(counts: Whole) -> float:
+    return min(entropy_bits(counts) / math.log2(len(counts)), 1.0) if len(counts) > 1 else 0.0
+
+
+_OF_COUNTS: dict[str, Callable[[Whole], float]] = {
+    "entropy": entropy_bits,
+    "normalized": _normalized,
+    "distinct": len,
+    "top_share": lambda counts: int(counts.max()) / int(counts.sum()),
+}
+
+
+def _drift(old_ids: Ids, old_counts: Whole, ids: Ids, counts: Whole) -> float:
+    either, positions = np.unique(np.concatenate([old_ids, ids]), return_inverse=True)
+    old, new = np.zeros((2, len(either)), np.int64)
+    old[positions[: len(old_ids)]], new[positions[len(old_ids) :]] = old_counts, counts
+    return js_divergence(new, old) - expected_js(new, old)
+
+
+def timeline(
+    source: Sources,
+    columns: Columns = None,
+    *,
+    every: str | timedelta = "1min",
+    measure: str = "entropy",
+    missing: Literal["category", "drop"] = "category",
+    base: float = 2,
+    threads: int | None = None,
+    progress: Progress = None,
+    **options: Unpack[Reading],
+) -> Report:
+    """A report with a row for each span of time: its `start` in UTC, its `rows`, and each variable's measure.
+
+    `measure` is "entropy", "normalized", "distinct", "top_share" or "drift", the JS divergence from the
+    bucket before less what chance gives. Rows and files may come in any order. An empty bucket has None.
+    A tuple of columns is reported as "a+b". The other arguments are as for `scan` and `read`.
+
+    >>> import io
+    >>> timeline(io.BytesIO(b"time,ip\\n0,a\\n1,b\\n60,a\\n"), ["ip"], time="time")["ip"]
+    [1.0, 0.0]
+    """
+    span, unit, workers = parse_span(every), in_base(1.0, base), thread_count(threads)
+    if span % 1000:
+        raise ValueError(f"every= must be a whole number of microseconds, not {every!r}")
+    if measure not in MEASURES:
+        raise ValueError(f"measure= must be one of {', '.join(map(repr, MEASURES))}, not {measure!r}")
+    if missing not in ("category", "drop"):
+        raise ValueError(f"missing= must be 'category' or 'drop', not {missing!r}")
+    request, sources = Request(columns, Options(options)), expand(source)
+    meter = Meter(progress, sources)
+    parts = open_parts(sources, request)
+    request.require_times(sources[0].name)
+    variables = list(dict.fromkeys(request.variables))
+    if request.everything and request.time is not None and len(variables) > 1:
+        clock = find_name(request.time, request.columns)
+        variables = [name for name in variables if name != clock]
+        request.columns = single_names(variables)
+
+    counts = _Timeline(variables, span, missing == "drop")
+    notes, _ = conclude(request, count_all(parts, request, counts, workers, meter))
+    measured = [list(counts.measure(series, measure, unit)) for series in counts.series]
+    names = [it if isinstance(it, str) else "+".join(it) for it in variables]
+    return Report(
+        ["start", "rows", *(f"{name}_{measure}" if name in ("start", "rows") else name for name in names)],
+        zip(
+            map(counts.start_of, counts.numbers),
+            (rows for rows, _ in measured[0]),
+            *([value for _, value in values] for values in measured),
+            strict=True,
+        ),
+        notes,
+    )
