@@ -10,11 +10,14 @@ import streament as se
 from streament.errors import ColumnError, DataError, DataWarning
 
 NOON = 1_704_110_400 * 10**9
-ACCESS = '10.0.0.{} - - [01/Jan/2024:12:00:0{} +0000] "GET /a?b=1 HTTP/1.1" 200 5 "-" "Mozilla/5.0 (X11, like Gecko)"\n'
+ACCESS = '10.0.0.{} - - [01/Jan/2024:12:00:0{} +0000] "GET /a?b=1 HTTP/1.1" 200 5 "-" "Moz (X11, b)"\n'
 SYSLOG = "Jan  1 12:00:00 web sshd[7]: Failed password, again\nJan  1 12:00:01 wéb cron: done\n"
 LOGS = {
     "access": (ACCESS.format(1, 0) + ACCESS.format(2, 1), "ip"),
-    "jsonl": ("".join(f'{{"ts": "2024-01-01T12:00:0{n}Z", "a": {{"ip": "10.0.0.{n + 1}"}}}}\n' for n in (0, 1)), "a.ip"),
+    "jsonl": (
+        "".join(f'{{"ts": "2024-01-01T12:00:0{n}Z", "a": {{"ip": "10.0.0.{n + 1}"}}}}\n' for n in (0, 1)),
+        "a.ip",
+    ),
     "logfmt": ("".join(f'time=2024-01-01T12:00:0{n}Z msg="a, b" ip=10.0.0.{n + 1}\n' for n in (0, 1)), "ip"),
     "w3c": (
         "#Version: 1.0\n#Fields: date time c-ip\n2024-01-01\t12:00:00\t10.0.0.1\n"
@@ -112,7 +115,9 @@ def test_parquet_values_stay_typed(parquet_file):
     data = parquet_file.read_bytes()
     for given, threads in [(parquet_file, 1), (parquet_file, 3), (io.BytesIO(gzip.compress(data, 1)), 2)]:
         profile = se.scan(given, [("n", "s"), "user.name", "id"], threads=threads, missing_values="NA")
-        assert profile["n", "s"].to_dict() == dict.fromkeys([(1, "a"), (2, None), (None, "a"), (1, None)], 30_000)
+        assert profile["n", "s"].to_dict() == dict.fromkeys(
+            [(1, "a"), (2, None), (None, "a"), (1, None)], 30_000
+        )
         assert profile["user.name"].to_dict() == {"x": 60_000, "y": 30_000, None: 30_000}
         assert profile["id"].distinct == 120_000
     for wanted in (2, "2"):

@@ -38,7 +38,19 @@ def write(folder, data, name="data.csv"):
     return folder / name
 
 
-PIECES = ["a", "b", "é", ",", '"', "\n", "\r\n", " ", "x,y,z\n", "\n1,2,3\n4,5,6\n7,8,9\n" * 3, "long value " * 3]
+PIECES = [
+    "a",
+    "b",
+    "é",
+    ",",
+    '"',
+    "\n",
+    "\r\n",
+    " ",
+    "x,y,z\n",
+    "\n1,2,3\n4,5,6\n7,8,9\n" * 3,
+    "long value " * 3,
+]
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -127,7 +139,9 @@ def test_every_character_that_composition_touches_is_looked_at():
         or not unicodedata.is_normalized("NFC", character)
     ]
     for prefix in ("", "a value too long for a key "):
-        assert len(foreign_rows(KeyColumn(ObjectColumn([prefix + it for it in touched])), True)) == len(touched)
+        assert len(foreign_rows(KeyColumn(ObjectColumn([prefix + it for it in touched])), True)) == len(
+            touched
+        )
     assert foreign_rows(KeyColumn(ObjectColumn(["Zürich", "Москва", "東京", "서울", None])), True) is None
 
 

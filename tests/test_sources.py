@@ -149,7 +149,9 @@ def test_ctrl_c_ends_a_blocked_read():
     script = "import streament as se; se.scan('-', progress=lambda *_: print(flush=True))"
     pipe = subprocess.PIPE
     root = Path(se.__file__).parents[1]
-    with subprocess.Popen([sys.executable, "-c", script], stdin=pipe, stdout=pipe, stderr=pipe, cwd=root) as child:
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdin=pipe, stdout=pipe, stderr=pipe, cwd=root
+    ) as child:
         child.stdin.write(b"c\n" + b"a\n" * 100_000)
         child.stdin.flush()
         child.stdout.readline()

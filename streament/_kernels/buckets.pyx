@@ -122,9 +122,9 @@ cdef class BucketCounts:
         cdef Bucket* bucket = <Bucket*>self.buckets.data + index
         cdef Contents* contents = <Contents*>self.contents.data + index
         cdef size_t length = contents.log.size // 4
-        cdef size_t worth_folding = max(LOG_PER_VALUE * (contents.ids.size // 4), SHORTEST_FOLDED)
+        cdef size_t worth_folding = max(LOG_PER_VALUE * (contents.ids.size // 4), <size_t>SHORTEST_FOLDED)
         if length < min(worth_folding, <size_t>max(16 * self.values, 256)):
-            resize(&contents.log, max(4 * length, FIRST_LOG), 4)
+            resize(&contents.log, max(4 * length, <size_t>FIRST_LOG), 4)
         else:
             self.gather(self, index, NULL)
             resize(&contents.ids, self.distinct, 4)
@@ -211,7 +211,8 @@ cdef class Pairs:
         return self.known.size
 
     def encode(self, first, second):
-        cdef cnp.ndarray left = np.require(first, np.uint32, "CA"), right = np.require(second, np.uint32, "CA")
+        cdef cnp.ndarray left = np.require(first, np.uint32, "CA")
+        cdef cnp.ndarray right = np.require(second, np.uint32, "CA")
         cdef Py_ssize_t index, group, start = 0, rows = min(left.size, right.size)
         cdef cnp.ndarray ids = np.empty(rows, np.uint32)
         cdef const uint32_t* a = <uint32_t*>cnp.PyArray_DATA(left)

@@ -11,7 +11,7 @@ from .line_scanner cimport NO_RECORD, ROW, LineFormatScanner, put
 
 @cython.final
 cdef class PatternScanner(LineFormatScanner):
-    """A line that the pattern is not found in is no record, and a group that is empty or unused is missing."""
+    """A line that does not hold the pattern is no record. A group that is empty or unused is missing."""
 
     cdef object search
     cdef list groups

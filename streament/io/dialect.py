@@ -8,7 +8,7 @@ from itertools import islice
 
 from ..errors import DataError
 from .header import Row, filled, header_evidence, table_start, used_width
-from .layout import Layout, find_name, loosely
+from .layout import Layout, counted, find_name, loosely
 from .options import Options
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "pipes"}  # the earlier wins a tie
@@ -69,7 +69,13 @@ class _Sample:
 
 
 def csv_layout(
-    name: str, body: bytes, codec: str, ended: bool, options: Options, wanted: Sequence[str], like: Layout | None
+    name: str,
+    body: bytes,
+    codec: str,
+    ended: bool,
+    options: Options,
+    wanted: Sequence[str],
+    like: Layout | None,
 ) -> Layout | None:
     """The layout of a table, or one of format "lines" for prose. None if no row is filled."""
     raw = body[: max(body.find(b"\n", 1 << 16), 0) + 1 or None] if len(body) > 1 << 17 else body
@@ -80,7 +86,9 @@ def csv_layout(
         skipped += 1
     declared = re.fullmatch(rb'(?i)"?sep=([\t -~])"?[,;\t]*\s*', raw_lines[skipped])
     skipped += bool(declared)
-    lines = [line.decode(codec, "surrogateescape") for line in islice(raw_lines, skipped, skipped + _SAMPLE_LINES)]
+    lines = [
+        line.decode(codec, "surrogateescape") for line in islice(raw_lines, skipped, skipped + _SAMPLE_LINES)
+    ]
     delimiter = options.delimiter or (declared[1].decode() if declared else None)
     sample = _best_sample(lines, delimiter, whole, options, wanted) if lines else None
     if sample is None or not any(map(any, sample.rows)):
@@ -95,7 +103,7 @@ def csv_layout(
     above = sample.ends[first - 1] if first else 0
     if titles := sum(map(any, sample.rows[:first])):
         layout.notes.append(
-            f"{titles} title or comment line{'s' * (titles > 1)} above the table left out; skip_rows= overrides that"
+            f"left out {counted(titles, 'title or comment line')} above the table; skip_rows= overrides that"
         )
     rows = [row for row in sample.rows[first:] if any(row)]
     layout.lines = skipped + above
@@ -145,7 +153,11 @@ def _merit(sample: _Sample, text: str) -> tuple[float, bool, int]:
     if sample.quote and sample.quote in text:
         torn = sum(any(cell.count(sample.quote) % 2 for cell in row) for row in sample.rows)
         share -= 0.25 * torn / len(sample.rows)
-    return round(share, 1), not _is_punctuation(sample.delimiter, text), 1 << 30 if sample.delimiter == "\t" else width
+    return (
+        round(share, 1),
+        not _is_punctuation(sample.delimiter, text),
+        1 << 30 if sample.delimiter == "\t" else width,
+    )
 
 
 def _is_punctuation(mark: str, text: str) -> bool:
@@ -216,7 +228,9 @@ def _is_prose(name: str, lines: list[str], sample: _Sample, wanted: Sequence[str
         return len(top[0].split()) > 4 or bool(re.search(r"\d:\d\d.* |\d \S+ ", top[0]))
     if sample.delimiter == "\t":
         return False
-    stamped = re.compile(r".{0,24}?\d\d:\d\d:\d\d(?:[.,]\d{3,9})?(?:Z|[-+][\d:]{4,5})?\]?:? +[^\s|;,]+ +[^\s|;,]").match
+    stamped = re.compile(
+        r".{0,24}?\d\d:\d\d:\d\d(?:[.,]\d{3,9})?(?:Z|[-+][\d:]{4,5})?\]?:? +[^\s|;,]+ +[^\s|;,]"
+    ).match
     share, _ = sample.fit()
     if stamped(lines[0]) and (share < 0.9 or re.match(r".{0,24}:\d\d,\d{3}\]? ", lines[0])):
         return True
@@ -226,11 +240,15 @@ def _is_prose(name: str, lines: list[str], sample: _Sample, wanted: Sequence[str
 def _note_dialect(layout: Layout, lines: list[str], options: Options, guessed: bool) -> None:
     if guessed and layout.delimiter == _NO_DELIMITER:
         if any(mark in line for line in lines for mark in _DELIMITERS):
-            layout.notes.append("read as one column, since the first row has no delimiter; delimiter= sets one")
+            layout.notes.append(
+                "read as one column, since the first row has no delimiter; delimiter= sets one"
+            )
     elif guessed and layout.delimiter != ",":
         layout.notes.append(f"fields are separated by {_DELIMITERS[layout.delimiter]}")
     if options.quote is None and layout.quote != '"':
-        how = "fields are in single quotes" if layout.quote else "quotes do not pair up, so they are plain text"
+        how = (
+            "fields are in single quotes" if layout.quote else "quotes do not pair up, so they are plain text"
+        )
         layout.notes.append(f"{how}; quote= overrides that")
     if options.escape is None and layout.escape:
         layout.notes.append("quotes are escaped by backslashes; escape='' overrides that")

@@ -51,7 +51,9 @@ def encoding_of_sample(sample: bytes) -> str:
     words = b" ".join(re.findall(rb"(?<![@-~])[@-~]*+[\x80-\xff][0-9@-\xff]*+(?!\Z)", sample)[:2000])
     # A few accents among ASCII letters give charset_normalizer too little to go on: it says Cyrillic.
     runs = re.findall(rb"[\x80-\xff]+", words)
-    accents = re.findall(rb"(?<![\x80-\xff])[\x80\x84-\xff](?![\x80-\xff])|[A-Za-z]{2}[\xc0-\xff]{2}\b", words)
+    accents = re.findall(
+        rb"(?<![\x80-\xff])[\x80\x84-\xff](?![\x80-\xff])|[A-Za-z]{2}[\xc0-\xff]{2}\b", words
+    )
     if len(accents) >= 0.75 * len(runs):
         return "cp1252"
     from charset_normalizer import from_bytes
@@ -69,7 +71,7 @@ def first_foreign_bytes(data: bytes, size: int) -> bytes:
 
 
 def is_single_byte(encoding: str) -> bool:
-    """Whether it is ASCII plus one character for each other byte, so that files can be scanned as they are."""
+    """Whether it is ASCII plus one character for each other byte, so a file can be scanned as it is."""
     return encoding.startswith(("cp125", "iso8859", "mac-", "koi8", "ascii"))
 
 

@@ -82,7 +82,13 @@ def _after_skipped_lines(data: bytes, count: int, ended: bool) -> int:
 
 
 def _layout(
-    name: str, body: bytes, codec: str, ended: bool, options: Options, wanted: Sequence[str], like: Layout | None
+    name: str,
+    body: bytes,
+    codec: str,
+    ended: bool,
+    options: Options,
+    wanted: Sequence[str],
+    like: Layout | None,
 ) -> Layout | None:
     format = options.format or _log_format(name, body)
     if format in (None, "csv"):
@@ -135,7 +141,9 @@ def _refuse_documents(name: str, start: bytes) -> None:
     if re.match(rb'\[\s*(?:[{["\]]|-?[\d.]+\s*,|\Z)', start):
         raise DataError(f"{name} is a JSON array, not one object a line; convert it with: jq -c '.[]'")
     if re.match(rb'\{[ \t]*\r?\n\s*"', start):
-        raise DataError(f"{name} is JSON spread over many lines, not one object a line; convert it with: jq -c .")
+        raise DataError(
+            f"{name} is JSON spread over many lines, not one object a line; convert it with: jq -c ."
+        )
     if re.match(rb"(?i)<(?:\?xml|!doctype|html)", start):
         raise DataError(f"{name} is an HTML or XML document; format='lines' or pattern= reads its lines")
 

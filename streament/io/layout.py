@@ -108,6 +108,10 @@ class Layout:
         return options.bad_rows == "error" or (not options.bad_rows and self.format in ("csv", "parquet"))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def loosely(name: str) -> str:
     """A name without what people do not see as a difference."""
     if not name.isascii():

@@ -55,7 +55,9 @@ def _add_leaves(layout: Layout, name: str, kind: Any) -> None:
         layout.names.append(name)
 
 
-def batches(part: "Part", selection: Selection, tally: Tally, advance: Callable[[int], None]) -> Iterator[Batch]:
+def batches(
+    part: "Part", selection: Selection, tally: Tally, advance: Callable[[int], None]
+) -> Iterator[Batch]:
     parquet = import_extra("pyarrow.parquet", "parquet")
     layout, source = part.layout, part.source
     assert layout is not None
@@ -64,12 +66,18 @@ def batches(part: "Part", selection: Selection, tally: Tally, advance: Callable[
     tally.seen = selection.named_among([True] * len(fields))
     with _opened(part.stream, source) as file:
         readers: dict[tuple[str, ...], Any] = {}
-        above = sum(layout.footer.row_group(group).num_rows for group in range(part.span[0] if part.span else 0))
+        above = sum(
+            layout.footer.row_group(group).num_rows for group in range(part.span[0] if part.span else 0)
+        )
         for group in range(*part.span or (0, layout.row_groups)):
             coded = _dictionary_encoded(layout.footer.row_group(group), fields)
             if coded not in readers:
                 readers[coded] = parquet.ParquetFile(
-                    file, metadata=layout.footer, read_dictionary=coded, buffer_size=_BUFFER_BYTES, pre_buffer=False
+                    file,
+                    metadata=layout.footer,
+                    read_dictionary=coded,
+                    buffer_size=_BUFFER_BYTES,
+                    pre_buffer=False,
                 )
             for table in readers[coded].iter_batches(_BATCH_ROWS, [group], fields, use_threads=False):
                 columns = [to_column(_leaf(table, field)) for field in fields]
@@ -100,7 +108,9 @@ def _dictionary_encoded(group: Any, fields: list[str]) -> tuple[str, ...]:
 def _leaf(table: Any, name: str) -> Any:
     columns = dict(zip(table.schema.names, table.columns, strict=True))
     while name not in columns:
-        parent = next(key for key, array in columns.items() if name.startswith(f"{key}.") and array.type.num_fields)
+        parent = next(
+            key for key, array in columns.items() if name.startswith(f"{key}.") and array.type.num_fields
+        )
         struct = columns.pop(parent)
         for field, child in zip(struct.type, struct.flatten(), strict=True):
             columns.setdefault(f"{parent}.{field.name}", child)

@@ -130,7 +130,7 @@ class Parser:
         return DataError(f"{self._source.name}, line {error.line:,}: {error.cause}; {advice}")
 
     def _settle_encoding(self, start: int) -> None:
-        """The head was all ASCII, so the first other bytes decide. Every range of a file finds the same ones."""
+        """The head was all ASCII, so the file's first other bytes decide, the same for every range."""
         if self._in_range:
             blocks = streams.Stream(self._source).blocks()
             sample = next((block for block in blocks if not block.isascii()), b"") + next(blocks, b"")
@@ -145,7 +145,11 @@ class Parser:
     def tally(self) -> Tally:
         """What has happened so far."""
         tally, scanner = self._tally, self._scanner
-        tally.lines, tally.skipped, tally.skipped_lines = scanner.lines, scanner.skipped, scanner.skipped_lines
+        tally.lines, tally.skipped, tally.skipped_lines = (
+            scanner.lines,
+            scanner.skipped,
+            scanner.skipped_lines,
+        )
         if self._layout.format == "csv":
             tally.padded, tally.first_padded_line = scanner.padded, scanner.first_padded_line
         if self._layout is not self._selection.request.like or self._layout.open_ended:

@@ -54,5 +54,6 @@ class Meter:
 def _draw_bar(done: int, total: int | None) -> None:
     text = f"{done / 1e6:,.0f} MB"
     if total:
-        text = f"[{'#' * (_BAR_CELLS * done // total):{_BAR_CELLS}}] {done / total:4.0%} of {total / 1e6:,.0f} MB"
+        bar = "#" * (_BAR_CELLS * done // total)
+        text = f"[{bar:{_BAR_CELLS}}] {done / total:4.0%} of {total / 1e6:,.0f} MB"
     print(f"\r{text}", end="", file=sys.stderr, flush=True)

@@ -55,7 +55,9 @@ class ChunkBuilder:
         if self._times:
             chunk = Chunk(columns, self.rows, np.concatenate(self._times))
         elif len(self._stamps):
-            chunk = Chunk(columns, self.rows, partial(_lenient_times, self._stamps, self._request.options.time_format))
+            chunk = Chunk(
+                columns, self.rows, partial(_lenient_times, self._stamps, self._request.options.time_format)
+            )
         else:
             chunk = Chunk(columns, self.rows)
         self._reset()
@@ -87,7 +89,9 @@ def choose_times(request: Request, source: str) -> None:
 class Reader:
     """An iterator of chunks. `notes` and `skipped` are complete once it is exhausted."""
 
-    def __init__(self, parts: list[Part], request: Request, builder: ChunkBuilder, meter: Meter, ahead: bool) -> None:
+    def __init__(
+        self, parts: list[Part], request: Request, builder: ChunkBuilder, meter: Meter, ahead: bool
+    ) -> None:
         self.columns = list(request.columns)
         self.notes = [] if request.like is None else list(request.like.notes)
         self._skipped, self._parts = [0], parts

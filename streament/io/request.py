@@ -65,7 +65,9 @@ class Request:
         if self.time is None and self.like is not None:
             self.time = self.like.time_column()
             if self.time is None:
-                raise ColumnError(f"pass time= to say which column of {source} holds the times: {self.like.names}")
+                raise ColumnError(
+                    f"pass time= to say which column of {source} holds the times: {self.like.names}"
+                )
             if self.like.format not in ("access", "w3c", "zeek"):
                 self.notes.append(f"times come from the column {self.time!r}; time= names another")
 
@@ -76,7 +78,9 @@ class Request:
             while True:
                 stream.peek(size)
                 try:
-                    layout = formats.detect(name, stream.head, stream.ended, self.options, self.named, self.like)
+                    layout = formats.detect(
+                        name, stream.head, stream.ended, self.options, self.named, self.like
+                    )
                     break
                 except formats.ShortHead:
                     if len(stream.head) > formats.RECORD_LIMIT:

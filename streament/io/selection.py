@@ -49,8 +49,8 @@ class _Filter:
         for value in self.values:
             if isinstance(value, Number | np.bool_) and value == value:
                 raise TypeError(
-                    f"where= compares the text in {self.name!r} with the number {value!r}, which never matches; "
-                    f"write {str(value)!r}, or add convert={{{self.name!r}: {type(value).__name__}}}"
+                    f"where= compares the text in {self.name!r} with the number {value!r}, which never "
+                    f"matches; write {str(value)!r}, or add convert={{{self.name!r}: {type(value).__name__}}}"
                 )
 
     def _check_kind(self, column: Column) -> None:
@@ -84,7 +84,8 @@ class Selection:
             if options.convert and (key := _key_for(name, self._named, list(options.convert))) is not None
         ]
         self._filters = [
-            (self._named.index(name), _Filter(name, test, options.clean)) for name, test in options.where.items()
+            (self._named.index(name), _Filter(name, test, options.clean))
+            for name, test in options.where.items()
         ]
         self.cleaner = Cleaner(options)
         self._layout: Layout | None = None
@@ -96,7 +97,10 @@ class Selection:
         if layout is self._layout:
             return
         asked = self._named
-        if self.request.time_is_optional and asked[-1] not in [*self.request.columns, *self.request.options.where]:
+        if self.request.time_is_optional and asked[-1] not in [
+            *self.request.columns,
+            *self.request.options.where,
+        ]:
             asked = [*asked[:-1], layout.time_column() or asked[0]]
         names = [layout.resolve(name, source) for name in asked]
         self.fields = list(dict.fromkeys(names))

@@ -100,8 +100,8 @@ def expand(sources: Sources) -> list[Source]:
 
 def _not_a_source(item: object) -> TypeError:
     return TypeError(
-        f"a source is a path, a glob, a URL, '-', a binary file or a list of those, not {type(item).__name__}; "
-        "io.BytesIO(data) reads bytes, and Profile.update counts a table"
+        "a source is a path, a glob, a URL, '-', a binary file or a list of those, "
+        f"not {type(item).__name__}; io.BytesIO(data) reads bytes, and Profile.update counts a table"
     )
 
 
@@ -154,7 +154,9 @@ def _expand_url(url: str) -> list[Source]:
             raise IsADirectoryError(errno.EISDIR, "Is a folder; add /* to read its files", path)
         return [RemoteFile(system, path, details.get("size"))]
     listing = system.glob(path, detail=True).items()
-    return _matches([RemoteFile(system, at, it.get("size")) for at, it in listing if it["type"] == "file"], path)
+    return _matches(
+        [RemoteFile(system, at, it.get("size")) for at, it in listing if it["type"] == "file"], path
+    )
 
 
 def _matches(found: list[Source], pattern: str) -> list[Source]:

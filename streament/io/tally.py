@@ -5,11 +5,13 @@ import warnings
 from collections.abc import Iterable, Sequence
 
 from ..errors import DataError, DataWarning
-from .layout import Layout, find_name
+from .layout import Layout, counted, find_name
 from .request import Request
 
 _LINES_SHOWN = 5
-_TOTAL = re.compile(r'(?i)[\s",;|]*((?:grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|合计|总计)\b(?!-)')
+_TOTAL = re.compile(
+    r'(?i)[\s",;|]*((?:grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|合计|总计)\b(?!-)'
+)
 
 
 class Tally:
@@ -49,8 +51,8 @@ class Tally:
         if self.skipped > self.rows:
             kind = "match pattern=" if request.options.pattern else f"fit the {self.layout.format} format"
             raise DataError(
-                f"{self.name}: {self.skipped:,} of {self.skipped + self.rows:,} lines do not {kind}, the first "
-                f"being line {self.skipped_lines[0]:,}; check format= or pattern=, or pass bad_rows='skip'"
+                f"{self.name}: {self.skipped:,} of {self.skipped + self.rows:,} lines do not {kind}, "
+                f"from line {self.skipped_lines[0]:,}; check format= or pattern=, or pass bad_rows='skip'"
             )
         if 2 * self.timeless > self.rows:
             raise DataError(
@@ -61,9 +63,12 @@ class Tally:
     def losses(self) -> list[str]:
         said = []
         if self.skipped:
-            lines = ", ".join(map(str, self.skipped_lines[:_LINES_SHOWN])) + ", ..." * (self.skipped > _LINES_SHOWN)
+            lines = ", ".join(map(str, self.skipped_lines[:_LINES_SHOWN])) + ", ..." * (
+                self.skipped > _LINES_SHOWN
+            )
+            where = f"lines {lines}" if self.skipped > 1 else f"line {lines}"
             said.append(
-                f"skipped {counted(self.skipped, 'malformed line')} (line{'s' * (self.skipped > 1)} {lines}); "
+                f"skipped {counted(self.skipped, 'malformed line')} ({where}); "
                 "bad_rows='error' shows the cause"
             )
         if self.timeless:
@@ -85,12 +90,10 @@ class Tally:
         if request.everything and like is not None and self.layout.names != like.names:
             extra = [name for name in self.layout.names if find_name(name, like.names) is None]
             if extra:
-                said.append(f"columns that the first file lacks were left out: {', '.join(map(repr, extra[:8]))}")
+                said.append(
+                    f"columns that the first file lacks were left out: {', '.join(map(repr, extra[:8]))}"
+                )
         return said
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def conclude(request: Request, tallies: Sequence[Tally], stacklevel: int = 3) -> tuple[list[str], int]:

@@ -47,7 +47,9 @@ class _Timeline:
         self.origin = 4 * _DAY if span % (7 * _DAY) == 0 else 0  # weeks start on Monday
         names = single_names(variables)
         self.dictionaries = [Dictionary() for _ in names]
-        self.series = [_Series([names.index(name) for name in single_names([it])], drop_missing) for it in variables]
+        self.series = [
+            _Series([names.index(name) for name in single_names([it])], drop_missing) for it in variables
+        ]
         self.numbers = range(0)
 
     def _empty_like(self) -> Self:
@@ -60,10 +62,10 @@ class _Timeline:
         if self.numbers:
             low, high = min(low, self.numbers[0]), max(high, self.numbers[-1])
         if high - low >= MOST_BUCKETS:
+            first, last = (f"{self.start_of(number):%Y-%m-%d %H:%M:%S}" for number in (low, high))
             raise DataError(
-                f"the times run from {self.start_of(low):%Y-%m-%d %H:%M:%S} to {self.start_of(high):%Y-%m-%d %H:%M:%S}"
-                f" or further, which is over {MOST_BUCKETS:,} buckets of {format_span(self.span)}; choose a longer "
-                "every=, or leave stray times out with where="
+                f"the times run from {first} to {last} or further, which is over {MOST_BUCKETS:,} buckets of "
+                f"{format_span(self.span)}; choose a longer every=, or leave stray times out with where="
             )
         self.numbers = range(low, high + 1)
 
