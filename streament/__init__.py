@@ -1,5 +1,8 @@
 """Exact, one-pass entropy of categorical data."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 try:
     from ._kernels import events as _events  # noqa: F401
 except ImportError as error:
@@ -27,6 +30,19 @@ from .measures import Estimate
 from .profile import Profile
 from .report import Report
 
+if TYPE_CHECKING:
+    from .io.reading import read, read_csv
+    from .io.scanning import scan
+    from .io.timelines import timeline
+
+# Imported on first use, to keep `import streament` quick.
+_LAZY = {
+    "read": ".io.reading",
+    "read_csv": ".io.reading",
+    "scan": ".io.scanning",
+    "timeline": ".io.timelines",
+}
+
 __version__ = "0.1.0"
 
 __all__ = [
@@ -47,4 +63,19 @@ __all__ = [
     "js_divergence",
     "kl_divergence",
     "mutual_information",
+    "read",
+    "read_csv",
+    "scan",
+    "timeline",
 ]
+
+if not TYPE_CHECKING:  # or type checkers would accept any misspelt name
+
+    def __getattr__(name):
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(importlib.import_module(_LAZY[name], __name__), name)
+        return value
+
+    def __dir__():
+        return sorted({*globals(), *_LAZY})

@@ -16,7 +16,8 @@ def timeline(text, *columns, **options):
 
 
 def entropy(counts):
-    return -sum(count / counts.total() * math.log2(count / counts.total()) for count in counts.values())
+    total = counts.total()
+    return -math.fsum(count / total * math.log2(count / total) for count in counts.values())
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -59,7 +59,12 @@ def encoding_of_sample(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
     matches = from_bytes(words, cp_isolation=_COMMON, preemptive_behaviour=False)
-    ranked = [(match.chaos, -match.coherence, _COMMON.index(match.encoding)) for match in matches]
+    # Half-width katakana, which nearly any bytes are in cp932, are hardly ever meant.
+    ranked = [
+        (match.chaos, -match.coherence, _COMMON.index(match.encoding))
+        for match in matches
+        if 4 * len(re.findall("[\uff61-\uff9f]", str(match))) < len(str(match))
+    ]
     return _COMMON[min(ranked)[2]] if ranked else "cp1252"
 
 

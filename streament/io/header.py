@@ -35,7 +35,7 @@ def kind_of(cell: str) -> str:
 def header_evidence(first: Row, rows: Sequence[Row]) -> int:
     """Above zero if the first row is unlike the rows below it, and below zero if it is like them."""
     rows = [row for row in rows if row != first]
-    numbered = _is_numbering(first) and not any(map(_is_numbering, rows[:3]))
+    numbered = _is_numbering(first) and not any(map(_is_run, rows[:3]))
     years = [cell for cell in first if len(cell) == 4 and kind_of(cell) == "year"]
     by_year = len(years) == len(set(years)) > 1 and years in (sorted(years), sorted(years, reverse=True))
     if not rows:
@@ -74,9 +74,12 @@ def _column_evidence(cell: str, below: list[str], by_year: bool) -> int:
 def _is_numbering(row: Row) -> bool:
     """Whether the row ends in 0, 1, 2 or 1, 2, 3, as programs name columns."""
     cells = row if row[0].isdigit() else row[1:]
-    if len(cells) < 2 or cells[0] not in ("0", "1") or not all(cell.isdecimal() for cell in cells):
-        return False
-    return len(cells) > 2 and all(int(after) == int(before) + 1 for before, after in pairwise(cells))
+    return len(cells) > 2 and cells[0] in ("0", "1") and _is_run(cells)
+
+
+def _is_run(cells: Row) -> bool:
+    whole = all(cell.isdecimal() and len(cell) < 9 for cell in cells)
+    return whole and all(int(after) == int(before) + 1 for before, after in pairwise(cells))
 
 
 def filled(row: Row) -> int:

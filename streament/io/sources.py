@@ -63,6 +63,8 @@ class RemoteFile(Source):
         self.system, self.path = system, path
 
     def open(self) -> Any:
+        if self.system.protocol == "memory":  # which gives every thread the same file, with one position
+            return io.BytesIO(self.system.cat_file(self.path))
         return self.system.open(self.path, "rb")
 
 
