@@ -14,6 +14,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _COMMON = ["gb18030", "cp932", "cp949", "big5", "cp1251", "cp1252"]  # the earlier wins a tie
+# What Chinese reads as in these, and Japanese or Korean text has little of: narrow kana, and hanja.
+_UNLIKELY = {"cp932": "[\uff61-\uff9f]", "cp949": "[\u4e00-\u9fff]"}
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\v\f\r\x1b"))
 _AS_CSV = "save it as CSV"
 _UNPACK = "unpack it first; gzip, zstd, bzip2 and xz are read directly"
@@ -59,11 +61,10 @@ def encoding_of_sample(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
     matches = from_bytes(words, cp_isolation=_COMMON, preemptive_behaviour=False)
-    # Half-width katakana, which nearly any bytes are in cp932, are hardly ever meant.
     ranked = [
         (match.chaos, -match.coherence, _COMMON.index(match.encoding))
         for match in matches
-        if 4 * len(re.findall("[\uff61-\uff9f]", str(match))) < len(str(match))
+        if 5 * len(re.findall(_UNLIKELY.get(match.encoding, "\ufffd"), str(match))) < len(str(match))
     ]
     return _COMMON[min(ranked)[2]] if ranked else "cp1252"
 

@@ -87,7 +87,8 @@ class Stream:
         self._raw.close()
 
 
-def _decompressor(kind: str) -> tuple[Callable[[], Any], type[Exception]]:
+def _decompressor(kind: str) -> tuple[Callable[[], Any], Any]:
+    """What makes a decompressor of one member, and what it raises."""
     if kind == "gzip":
         from isal import igzip_lib
 
@@ -106,14 +107,14 @@ def _decompressor(kind: str) -> tuple[Callable[[], Any], type[Exception]]:
         from backports import zstd
 
     # zstd --long=31 writes frames that the default limit refuses.
-    limit = {zstd.DecompressionParameter.window_log_max: 31 if sys.maxsize > 2**32 else 30}
+    limit = {int(zstd.DecompressionParameter.window_log_max): 31 if sys.maxsize > 2**32 else 30}
     return lambda: zstd.ZstdDecompressor(options=limit), zstd.ZstdError
 
 
 def _decompress(packed: Iterator[bytes], kind: str, name: str) -> Blocks:
     # Not bz2.open or lzma.open: they take a damaged later member for the end of the file.
     create, damage = _decompressor(kind)
-    member = None
+    member: Any = None
     for data in packed:
         while data or (member is not None and not member.needs_input):
             if member is None:
