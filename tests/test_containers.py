@@ -2,6 +2,7 @@
 
 import array
 import random
+import string
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +23,8 @@ from streament.containers import column_batches, known_rows, to_column
 
 ROWS = 700  # more than two of the kernels' groups, and no multiple of 8
 INTEGER_TYPES = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
-TEXTS = ["", "a", "k\0a", "k\0b", "é", "日本語", "😀" * 5, *("x" * length for length in range(2, 41))]
+ASCII = [string.ascii_letters[:length] for length in range(41)]
+TEXTS = ["", "a", "k\0a", "k\0b", "é", "日本語", "😀" * 5, *ASCII[2:]]
 
 
 def sample(pool, rows=ROWS):
@@ -115,8 +117,9 @@ def test_numbers_are_shown_as_they_came():
     assert shown == ["True", "1", "1.0"]
 
 
-def test_text():
-    values = sample(TEXTS)
+@pytest.mark.parametrize("pool", [TEXTS, ASCII, ASCII[:4], ASCII[:13]], ids=len)
+def test_text(pool):
+    values = sample(pool)
     for dtype in str, object, StringDType():
         assert_every_layout_holds(np.array(values, dtype), values)
     for arrow_type in (

@@ -1,8 +1,15 @@
 cimport numpy as cnp
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 
 from .columns cimport Column
-from .keys cimport Key
+from .keys cimport EMPTY_TEXT, Key, field_key
+
+
+cdef inline Key padded_text_key(const uint8_t* data, size_t length) noexcept nogil:
+    """text_key without its branches on the length, for text with 16 readable bytes from its start."""
+    cdef Key key = field_key(data, length)
+    key.high |= <uint64_t>(length == 0) * EMPTY_TEXT << 56
+    return key
 
 
 # A column read in place from a NumPy array with one item for each row.

@@ -3,12 +3,12 @@
 import numpy as np
 
 cimport numpy as cnp
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from .array_column cimport ArrayColumn
+from .array_column cimport ArrayColumn, padded_text_key
 from .bits cimport item_at, likely, load32
 from .dictionary cimport GROUP
-from .keys cimport EMPTY_TEXT, Key, bytes_key, field_key, missing_key, text_key
+from .keys cimport Key, bytes_key, missing_key, text_key
 
 cnp.import_array()
 
@@ -24,11 +24,9 @@ cdef enum:
 
 cdef inline Key value_key(const uint8_t* data, size_t length, size_t readable, bint is_text) noexcept nogil:
     """The key of a value that has this many readable bytes from its start."""
-    if not likely(is_text and readable >= 16):
-        return text_key(data, length) if is_text else bytes_key(data, length)
-    cdef Key key = field_key(data, length)  # which does not branch on the length
-    key.high |= <uint64_t>(length == 0) * EMPTY_TEXT << 56
-    return key
+    if likely(is_text and readable >= 16):
+        return padded_text_key(data, length)
+    return text_key(data, length) if is_text else bytes_key(data, length)
 
 
 cdef int refuse_outside() except -1 with gil:

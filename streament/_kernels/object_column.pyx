@@ -3,12 +3,12 @@
 cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.object cimport PyObject
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
-from .bits cimport prefetch
+from .bits cimport load64, prefetch
 from .columns cimport Column
 from .dictionary cimport GROUP, Dictionary
-from .keys cimport AS_INT, Key, missing_key, text_key
+from .keys cimport AS_INT, INLINE, Key, missing_key, text_key
 from .objects cimport key_from_object
 
 cnp.import_array()
@@ -30,7 +30,15 @@ cdef enum:
 cdef inline bint read_ascii(PyObject* value, Key* key) noexcept:
     if not (PyUnicode_CheckExact(value) and PyUnicode_IS_COMPACT_ASCII(value)):
         return False
-    key[0] = text_key(<uint8_t*>PyUnicode_DATA(value), PyUnicode_GET_LENGTH(value))
+    cdef const uint8_t* text = <uint8_t*>PyUnicode_DATA(value)
+    cdef size_t length = PyUnicode_GET_LENGTH(value), front = min(length, <size_t>8)
+    if length == 0 or length > INLINE:
+        key[0] = text_key(text, length)
+        return True
+    # The same key without branches on the length: the object's header makes it safe to read before the text.
+    key.low = load64(text + front - 8) >> (64 - 8 * front)
+    key.high = load64(text + length - 8) >> (-8 * length & 63) & -<uint64_t>(length > 8)
+    key.high |= <uint64_t>length << 56
     return True
 
 

@@ -4,7 +4,7 @@ cimport numpy as cnp
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy
 
-from .array_column cimport ArrayColumn
+from .array_column cimport ArrayColumn, padded_text_key
 from .bits cimport load32, load64
 from .keys cimport Key, bytes_key, is_indirect, text_key
 from .memory cimport Buffer, release, reserve
@@ -22,11 +22,12 @@ cdef extern from "numpy/ndarrayobject.h" nogil:
 
 cdef inline Py_ssize_t unpadded(const uint8_t* item, Py_ssize_t width) noexcept nogil:
     """The length without the zero bytes that NumPy pads with."""
-    while width >= 8 and load64(item + width - 8) == 0:
+    while width > 16 and load64(item + width - 8) == 0:
         width -= 8
-    while width and item[width - 1] == 0:
-        width -= 1
-    return width
+    cdef Py_ssize_t index, length = 0
+    for index in range(max(width - 16, 0), width):  # a fixed count, since lengths are as good as random
+        length = index + 1 if item[index] else length
+    return length
 
 
 cdef class PaddedBytesColumn(ArrayColumn):
@@ -44,17 +45,22 @@ cdef class PaddedBytesColumn(ArrayColumn):
         return 0
 
 
+cdef inline bint to_ascii(const uint8_t* items, Py_ssize_t characters, uint8_t* out) noexcept nogil:
+    """Write UCS-4 as one byte a character, and return whether that lost nothing."""
+    cdef Py_ssize_t index
+    cdef uint32_t code, seen = 0
+    for index in range(characters):
+        memcpy(&code, items + 4 * index, 4)
+        out[index] = code
+        seen |= code
+    return seen < 0x80
+
+
 cdef inline Py_ssize_t to_utf8(const uint8_t* item, Py_ssize_t characters, uint8_t* out) noexcept nogil:
     """Write UCS-4 as UTF-8 and return its length, or -1 if it has none."""
     cdef Py_ssize_t index, length = 0
-    cdef uint32_t code, seen = 0
+    cdef uint32_t code
     cdef int trailing
-    for index in range(characters):
-        code = load32(item + 4 * index)
-        out[index] = code
-        seen |= code
-    if seen < 0x80:
-        return characters
     for index in range(characters):
         code = load32(item + 4 * index)
         if 0xD800 <= code <= 0xDFFF or code > 0x10FFFF:
@@ -82,11 +88,16 @@ cdef class PaddedTextColumn(ArrayColumn):
         release(&self.utf8)
 
     cdef int read(self, Py_ssize_t start, Py_ssize_t count, Key* keys) except -1 nogil:
-        reserve(&self.utf8, count * self.width + 1, 1)
+        reserve(&self.utf8, count * self.width + 16, 1)
         cdef uint8_t* out = <uint8_t*>self.utf8.data
         cdef const uint8_t* item
-        cdef Py_ssize_t index, length
+        cdef Py_ssize_t index, length, characters = self.width // 4
         cdef bint first = True
+        if self.stride == self.width and to_ascii(self.data + start * self.width, count * characters, out):
+            for index in range(count):
+                item = out + index * characters
+                keys[index] = padded_text_key(item, unpadded(item, characters))
+            return 0
         for index in range(count):
             item = self.data + (start + index) * self.stride
             length = to_utf8(item, (unpadded(item, self.width) + 3) >> 2, out)
@@ -94,7 +105,7 @@ cdef class PaddedTextColumn(ArrayColumn):
                 self.read_scalar(start + index, keys + index, first)
                 first = False
             else:
-                keys[index] = text_key(out, length)
+                keys[index] = padded_text_key(out, length)
                 out += length
         return 0
 
