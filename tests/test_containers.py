@@ -24,7 +24,7 @@ from streament.containers import column_batches, known_rows, to_column
 ROWS = 700  # more than two of the kernels' groups, and no multiple of 8
 INTEGER_TYPES = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
 ASCII = [string.ascii_letters[:length] for length in range(41)]
-TEXTS = ["", "a", "k\0a", "k\0b", "é", "日本語", "😀" * 5, *ASCII[2:]]
+TEXTS = ["", "a", "k\0a", "k\0b", "é", "日本語", "😀" * 5, "😀" * 128, "é" * 129, *ASCII[2:]]
 
 
 def sample(pool, rows=ROWS):
@@ -143,6 +143,7 @@ def test_bytes():
 def test_lone_surrogates():
     values = sample(["\udcff" * 20, "\ud800", "\udcc3\udca9", "é"])
     assert_holds(np.array(values), values)
+    assert_holds(values, values)
 
 
 @pytest.mark.parametrize(("null", "shown"), [(None, None), (np.nan, None), (pd.NA, None), ("n/a", "n/a")])
@@ -206,6 +207,24 @@ def test_arrow_types(pool, arrow_type):
 def test_arrow_dictionary_with_unsigned_codes_past_the_sign_bit():
     codes = pa.array([255, None, 3, 128], pa.uint8())
     assert_holds(pa.DictionaryArray.from_arrays(codes, [*range(255), None]), [None, None, 3, 128])
+
+
+def test_arrow_chunks_with_shared_and_separate_dictionaries():
+    letters = pa.array(["a", "b", "c"])
+    dictionaries = letters, letters, letters[1:], letters[:2], pa.array(["x", "y"])
+    chunks = [pa.DictionaryArray.from_arrays([1, 0], dictionary) for dictionary in dictionaries]
+    assert_holds(pa.chunked_array(chunks), list("babacbbayx"))
+
+
+def test_a_few_rows_of_a_large_categorical():
+    assert_holds(pd.Categorical.from_codes([7, -1, 7, 2], range(20_000)), [7, None, 7, 2])
+
+
+def test_counting_leaves_no_copy_in_a_string():
+    values = ["é".join("ab"), "日".join("ab"), "😀".join("ab")]
+    sizes = list(map(sys.getsizeof, values))
+    to_column(values).encode(Dictionary())
+    assert list(map(sys.getsizeof, values)) == sizes
 
 
 def test_a_null_view_is_not_followed():

@@ -77,6 +77,7 @@ CONTAINERS: dict[str, tuple[float, Callable[[Random, int], Any], Callable[[Any],
     "NumPy U, 100 values": (1, few_strings, lambda strings: strings.to_numpy().astype("U10")),
     "list of str, 100 values": (3, few_strings, pl.Series.to_list),
     "list of str, 100,000 values": (3, short_strings, pl.Series.to_list),
+    "list of str, not ASCII": (3, few_strings, lambda strings: ("é" + strings).to_list()),
     "list of str, 1,000 shared objects": (3, shared_strings, list),
     "list of int, 100 values": (1, small_integers, np.ndarray.tolist),
 }

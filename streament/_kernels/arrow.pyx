@@ -53,6 +53,7 @@ cdef class Field:
     cdef readonly str format, name, extension
     cdef readonly list children
     cdef readonly Field dictionary
+    cdef public object last_dictionary  # for the reader: chunks often share one
 
 
 cdef Field copy_schema(const ArrowSchema* schema):
@@ -110,6 +111,15 @@ cdef class Array:
 
     def dictionary(self):
         return wrap(self.array.dictionary, self.owner)
+
+    def shares_rows_with(self, Array other not None):
+        """Whether both are the same rows of the same memory."""
+        return (
+            (self.offset, self.length, self.buffer_count) == (other.offset, other.length, other.buffer_count)
+            and self.array.n_children == 0
+            and self.array.dictionary == NULL
+            and all([self.array.buffers[at] == other.array.buffers[at] for at in range(self.buffer_count)])
+        )
 
     def buffer(self, Py_ssize_t index, dtype, Py_ssize_t count):
         """The first count items of a buffer, read-only."""

@@ -2,6 +2,8 @@
 
 from libc.stdint cimport uint8_t
 
+from .utf8 cimport write_utf8
+
 
 cdef inline int code_unit(const uint8_t* text) noexcept nogil:
     """The value of a \\uXXXX escape, or -1. It reads no further than the first wrong byte."""
@@ -25,16 +27,6 @@ for letter, meaning in zip(b'"\\/bfnrt', b'"\\/\b\f\n\r\t'):
 
 cdef int escape_length(const uint8_t* text) noexcept nogil:
     return 2 if MEANINGS[text[1]] else 6 if code_unit(text) >= 0 else 0
-
-
-cdef inline int write_utf8(int code, uint8_t* out) noexcept nogil:
-    """A lone surrogate gets three bytes of its own too, so that different ones stay different."""
-    cdef int index, length = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
-    for index in range(length - 1, 0, -1):
-        out[index] = 0x80 | code & 0x3F
-        code >>= 6
-    out[0] = <uint8_t>(code if length == 1 else 0xFF00 >> length | code)
-    return length
 
 
 cdef size_t unescape(const uint8_t* text, size_t length, uint8_t* out, bint* ascii) noexcept nogil:

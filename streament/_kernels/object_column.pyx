@@ -3,28 +3,35 @@
 cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.object cimport PyObject
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
+from .array_column cimport padded_text_key
 from .bits cimport load64, prefetch
 from .columns cimport Column
 from .dictionary cimport GROUP, Dictionary
-from .keys cimport AS_INT, INLINE, Key, missing_key, text_key
+from .keys cimport AS_INT, INLINE, LONG_TEXT, Key, bytes_of, length_of, long_key, tag_of, text_key
+from .memory cimport Buffer, release, reserve
 from .objects cimport key_from_object
+from .utf8 cimport to_utf8
 
 cnp.import_array()
 
 
 cdef extern from "Python.h":
     bint PyUnicode_CheckExact(PyObject* value)
+    bint PyFloat_CheckExact(PyObject* value)
     bint PyLong_CheckExact(PyObject* value)
     bint PyUnicode_IS_COMPACT_ASCII(PyObject* text)
     Py_ssize_t PyUnicode_GET_LENGTH(PyObject* text)
+    bint PyUnicode_IS_COMPACT(PyObject* text)
+    int PyUnicode_KIND(PyObject* text)
     void* PyUnicode_DATA(PyObject* text)
     PyObject** PySequence_Fast_ITEMS(object items)
 
 
 cdef enum:
     AHEAD = 24  # how many objects are on their way from memory
+    LONGEST_ENCODED = 128  # characters of a string that is encoded here; Python encodes longer ones
 
 
 cdef inline bint read_ascii(PyObject* value, Key* key) noexcept:
@@ -42,6 +49,17 @@ cdef inline bint read_ascii(PyObject* value, Key* key) noexcept:
     return True
 
 
+cdef inline Py_ssize_t encode_text(PyObject* text, uint8_t* out) noexcept:
+    """Write a short string as UTF-8 and return its length, or -1. Python would leave a copy in the string."""
+    if not PyUnicode_IS_COMPACT(text) or PyUnicode_GET_LENGTH(text) > LONGEST_ENCODED:
+        return -1
+    if PyUnicode_KIND(text) == 1:
+        return to_utf8(<const uint8_t*>PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), out)
+    if PyUnicode_KIND(text) == 2:
+        return to_utf8(<const uint16_t*>PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), out)
+    return to_utf8(<const uint32_t*>PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), out)
+
+
 # Borrowed references to some of a column's items. They are good until any Python code runs.
 cdef struct Items:
     char* first
@@ -55,18 +73,6 @@ cdef inline PyObject* item(Items items, Py_ssize_t index) noexcept:
     prefetch(<char*>(<size_t>upcoming + 56))  # where a short string's text is
     cdef PyObject* value = (<PyObject**>(items.first + index * items.stride))[0]
     return value if value != NULL else <PyObject*>None
-
-
-cdef bint all_text(Items items, Py_ssize_t count, Key* keys) noexcept:
-    cdef Py_ssize_t index
-    cdef PyObject* value
-    for index in range(count):
-        value = item(items, index)
-        if not read_ascii(value, keys + index):
-            if value != <PyObject*>None:
-                return False
-            keys[index] = missing_key()
-    return True
 
 
 cdef bint all_integers(Items items, Py_ssize_t count, int64_t* integers) except -1:
@@ -90,6 +96,7 @@ cdef class ObjectColumn(Column):
     cdef bint is_array
     cdef Py_ssize_t offset
     cdef list keep_alive  # what the last keys point into, should another thread change the source
+    cdef Buffer utf8  # the last keys' text, where it is not ASCII
 
     def __cinit__(self, items):
         if cnp.PyArray_CheckExact(items) and cnp.PyArray_TYPE(items) == cnp.NPY_OBJECT:
@@ -97,6 +104,9 @@ cdef class ObjectColumn(Column):
         self.source = items if self.is_array or type(items) is list or type(items) is tuple else list(items)
         self.length = len(self.source)
         self.holds_objects = True
+
+    def __dealloc__(self):
+        release(&self.utf8)
 
     cdef Items borrow(self, Py_ssize_t start, Py_ssize_t count) except *:
         cdef Items items
@@ -111,6 +121,33 @@ cdef class ObjectColumn(Column):
         items.first += start * items.stride
         return items
 
+    cdef bint read_items(self, Items items, Py_ssize_t count, Key* keys, bint owned) except -1:
+        """Unless the items are owned, give up and return False at the first that could run Python code."""
+        cdef Py_ssize_t index, length
+        cdef PyObject* value
+        cdef uint8_t* out = NULL
+        for index in range(count):
+            value = item(items, index)
+            if read_ascii(value, keys + index):
+                continue
+            if PyUnicode_CheckExact(value):
+                if out == NULL:
+                    reserve(&self.utf8, count * 4 * LONGEST_ENCODED + 16, 1)
+                    out = <uint8_t*>self.utf8.data
+                length = encode_text(value, out)
+                if length >= 0:
+                    keys[index] = long_key(LONG_TEXT, out, length)
+                    out += length
+                    continue
+            if not (owned or value == <PyObject*>None or PyFloat_CheckExact(value)):
+                return False
+            key_from_object(<object>value, keys + index, &self.spellings, self.keep_alive)
+        if out != NULL:  # afterwards, since a load stalls on bytes that were only just stored
+            for index in range(count):
+                if tag_of(keys[index]) == LONG_TEXT:
+                    keys[index] = padded_text_key(bytes_of(keys + index), length_of(keys[index]))
+        return True
+
     cdef int read(self, Py_ssize_t start, Py_ssize_t count, Key* keys) except -1:
         cdef Py_ssize_t index
         cdef list group = [None] * count
@@ -118,11 +155,8 @@ cdef class ObjectColumn(Column):
         cdef Items items = self.borrow(start, count)
         for index in range(count):
             group[index] = <object>item(items, index)
-        cdef PyObject** values = PySequence_Fast_ITEMS(group)
-        for index in range(count):
-            if not read_ascii(values[index], keys + index):
-                key_from_object(<object>values[index], keys + index, &self.spellings, self.keep_alive)
-        return 0
+        items = Items(<char*>PySequence_Fast_ITEMS(group), sizeof(PyObject*), count)
+        return self.read_items(items, count, keys, True)
 
     cdef const Key* keys(self, Py_ssize_t start, Py_ssize_t count, Key* scratch) except NULL nogil:
         with gil:
@@ -135,11 +169,11 @@ cdef class ObjectColumn(Column):
         cdef Key keys[GROUP]
         cdef int64_t integers[GROUP]
         cdef Items items = self.borrow(start, count)
-        # Interning text and integers runs no Python code, so those need no references of their own.
+        # Interning text and numbers runs no Python code, so those need no references of their own.
         if all_integers(items, count, integers):
             self.spellings |= AS_INT
             return dictionary.intern_integers(integers, count, ids, self.length)
-        if not all_text(items, count, keys):
+        if not self.read_items(items, count, keys, False):
             self.read(start, count, keys)
         return dictionary.intern(keys, count, ids)
 

@@ -5,10 +5,11 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy
 
 from .array_column cimport ArrayColumn, padded_text_key
-from .bits cimport load32, load64
+from .bits cimport load64
 from .keys cimport Key, bytes_key, is_indirect, text_key
 from .memory cimport Buffer, release, reserve
 from .objects cimport key_from_object
+from .utf8 cimport to_utf8
 
 cnp.import_array()
 
@@ -56,25 +57,6 @@ cdef inline bint to_ascii(const uint8_t* items, Py_ssize_t characters, uint8_t* 
     return seen < 0x80
 
 
-cdef inline Py_ssize_t to_utf8(const uint8_t* item, Py_ssize_t characters, uint8_t* out) noexcept nogil:
-    """Write UCS-4 as UTF-8 and return its length, or -1 if it has none."""
-    cdef Py_ssize_t index, length = 0
-    cdef uint32_t code
-    cdef int trailing
-    for index in range(characters):
-        code = load32(item + 4 * index)
-        if 0xD800 <= code <= 0xDFFF or code > 0x10FFFF:
-            return -1
-        trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
-        out[length] = 0xFF80 >> trailing | code >> 6 * trailing if trailing else code
-        length += 1
-        while trailing:
-            trailing -= 1
-            out[length] = 0x80 | code >> 6 * trailing & 0x3F
-            length += 1
-    return length
-
-
 cdef class PaddedTextColumn(ArrayColumn):
     """An array of dtype U."""
 
@@ -100,7 +82,7 @@ cdef class PaddedTextColumn(ArrayColumn):
             return 0
         for index in range(count):
             item = self.data + (start + index) * self.stride
-            length = to_utf8(item, (unpadded(item, self.width) + 3) >> 2, out)
+            length = to_utf8(<const uint32_t*>item, (unpadded(item, self.width) + 3) >> 2, out)
             if length < 0:
                 self.read_scalar(start + index, keys + index, first)
                 first = False

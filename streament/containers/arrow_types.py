@@ -24,7 +24,7 @@ def column_of(field: Field, array: Array) -> Column:
     if field.format == "n" or not array.length:
         return CodedColumn(np.zeros(array.length, np.int8), KeyColumn())
     if field.dictionary is not None:
-        values = column_of(field.dictionary, array.dictionary())
+        values = _dictionary_values(field.dictionary, array.dictionary())
         return _coded(array.items(_NUMBERS[field.format]), values, array.nulls())
     if field.format == "+r":
         return _runs(field, array)
@@ -65,17 +65,24 @@ def _in_place(field: Field, array: Array) -> ArrayColumn | None:
     return None
 
 
-def _coded(codes: NDArray[Any], values: Column, nulls: NDArray[np.bool_] | None) -> Column:
+def _dictionary_values(field: Field, array: Array) -> KeyColumn:
+    if field.last_dictionary is None or not array.shares_rows_with(field.last_dictionary[0]):
+        field.last_dictionary = array, KeyColumn(column_of(field, array))
+    values: KeyColumn = field.last_dictionary[1]
+    return values
+
+
+def _coded(codes: NDArray[Any], values: KeyColumn, nulls: NDArray[np.bool_] | None) -> Column:
     signed = np.dtype(f"i{codes.itemsize}")
     codes = codes.view(signed) if len(values) <= 1 << (8 * codes.itemsize - 1) else codes.astype(np.int64)
-    return CodedColumn(codes if nulls is None else np.where(nulls, -1, codes), KeyColumn(values))
+    return CodedColumn(codes if nulls is None else np.where(nulls, -1, codes), values)
 
 
 def _runs(field: Field, array: Array) -> Column:
     ends = array.child(0).items(_NUMBERS[field.children[0].format]).astype(np.int64)
     lengths = np.diff(np.clip(ends - array.offset, 0, array.length), prepend=0)
     codes = np.repeat(np.arange(len(ends)), lengths.astype(np.intp))
-    return _coded(codes, column_of(field.children[1], array.child(1)), None)
+    return _coded(codes, KeyColumn(column_of(field.children[1], array.child(1))), None)
 
 
 def _through_python(field: Field, array: Array) -> Column:

@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._kernels.columns import CodedColumn, Column, KeyColumn
 from .._kernels.number_column import TimeColumn
@@ -18,7 +19,7 @@ def pandas_column(values: Any) -> Column:
         return numpy_column(np.asarray(values))
     array, arrays = getattr(values, "array", values), pandas.arrays
     if isinstance(array, pandas.Categorical):
-        return CodedColumn(array.codes, KeyColumn(pandas_column(array.categories)))
+        return _categorical(array.codes, array.categories)
     if isinstance(array, arrays.ArrowExtensionArray):
         return arrow_column(array.__arrow_array__())
     if isinstance(array, arrays.IntegerArray | arrays.FloatingArray | arrays.BooleanArray):
@@ -32,3 +33,9 @@ def pandas_column(values: Any) -> Column:
     if isinstance(array, arrays.NumpyExtensionArray):
         return numpy_column(np.asarray(array))
     return ObjectColumn(np.asarray(array, dtype=object))
+
+
+def _categorical(codes: NDArray[Any], categories: Any) -> Column:
+    if len(categories) > 10_000 + 10 * len(codes):  # a small batch of a large column
+        codes, categories = np.where(codes < 0, -1, np.arange(len(codes))), categories.take(codes)
+    return CodedColumn(codes, KeyColumn(pandas_column(categories)))
