@@ -64,7 +64,7 @@ def encoding_of_sample(sample: bytes) -> str:
     ranked = [
         (match.chaos, -match.coherence, _COMMON.index(match.encoding))
         for match in matches
-        if 5 * len(re.findall(_UNLIKELY.get(match.encoding, "\ufffd"), str(match))) < len(str(match))
+        if 10 * len(re.findall(_UNLIKELY.get(match.encoding, "\ufffd"), str(match))) < len(str(match))
     ]
     return _COMMON[min(ranked)[2]] if ranked else "cp1252"
 
