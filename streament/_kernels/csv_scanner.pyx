@@ -205,9 +205,10 @@ cdef class CsvScanner(Scanner):
             done = size
 
         cdef Py_ssize_t column, count = self.find_rows(data)
+        cdef const uint32_t* wanted = <uint32_t*>self.wanted.data
         self.reserve_rows(self.rows + count)
         for column in range(self.width if count else 0):
-            self.read_column(data, (<uint32_t*>self.wanted.data)[column], count, output(self, column) + self.rows)
+            self.read_column(data, wanted[column], count, output(self, column) + self.rows)
         self.rows += count
         return done
 
@@ -276,7 +277,9 @@ cdef class CsvScanner(Scanner):
             cause = f"the row has {fields} fields, but {self.field_count} are expected".encode()
             return self.reject(self.line_at(record), cause)
 
-    cdef int read_column(self, const uint8_t* data, uint32_t field, Py_ssize_t count, Key* keys) except -1 nogil:
+    cdef int read_column(
+        self, const uint8_t* data, uint32_t field, Py_ssize_t count, Key* keys
+    ) except -1 nogil:
         cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data + field
         cdef const Row* rows = <Row*>self.found_rows.data
         cdef int quote = self.dialect.quote, padding = SPACE if self.dialect.trim else NO_BYTE

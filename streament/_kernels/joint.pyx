@@ -101,8 +101,9 @@ cdef class JointCounts(Counts):
         release(&self.packed)
 
     cdef uint32_t member_id(self, Py_ssize_t cell, Py_ssize_t member) noexcept nogil:
+        cdef uint32_t stride = self.stride
         if self.hashed is None:
-            return <uint32_t>cell % <uint32_t>self.stride if member else <uint32_t>cell // <uint32_t>self.stride
+            return <uint32_t>cell % stride if member else <uint32_t>cell // stride
         return load32(bytes_of(<Key*>self.hashed.entries.data + cell) + 4 * member) if cell else 0
 
     cdef tuple ids_of(self, cnp.ndarray cells):

@@ -30,7 +30,9 @@ cdef class Store:
     # Refuses, before anything changes, rows of this total weight with or without times.
     cdef int admit(self, bint real, double weight, bint has_times) except -1
     # One admitted row. A row's spellings come one for each column.
-    cdef int add_row(self, const Key* keys, const int* spellings, Weights weight, const int64_t* time) except -1
+    cdef int add_row(
+        self, const Key* keys, const int* spellings, Weights weight, const int64_t* time
+    ) except -1
     # Admitted rows of a tuple of Column: all of them, or on an error none.
     cdef int add_slice(self, tuple columns, Py_ssize_t start, Rows* rows) except -1 nogil
     # Catches up with the wall clock. The caller does it once before the reads that belong together.

@@ -105,7 +105,9 @@ cdef class Store:
     cdef int admit(self, bint real, double weight, bint has_times) except -1:
         raise NotImplementedError
 
-    cdef int add_row(self, const Key* keys, const int* spellings, Weights weight, const int64_t* time) except -1:
+    cdef int add_row(
+        self, const Key* keys, const int* spellings, Weights weight, const int64_t* time
+    ) except -1:
         raise NotImplementedError
 
     cdef int add_slice(self, tuple columns, Py_ssize_t start, Rows* rows) except -1 nogil:

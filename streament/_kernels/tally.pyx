@@ -152,7 +152,9 @@ cdef class Tally(Store):
             raise OverflowError("the total count would pass 2**63; scale the weights down")
         return 0
 
-    cdef int add_row(self, const Key* keys, const int* spellings, Weights weight, const int64_t* time) except -1:
+    cdef int add_row(
+        self, const Key* keys, const int* spellings, Weights weight, const int64_t* time
+    ) except -1:
         cdef Py_ssize_t column
         if self.row_ids.data == NULL:
             resize(&self.row_ids, self.variable_count + 1, 4)
@@ -170,7 +172,8 @@ cdef class Tally(Store):
         for column in range(self.width):
             self.last_variable = column
             (<Column>item_at(columns, column)).encode_rows(
-                <Dictionary>item_at(self.dictionaries, column), start, rows.count, rows.ids + column * rows.stride
+                <Dictionary>item_at(self.dictionaries, column),
+                start, rows.count, rows.ids + column * rows.stride,
             )
         return self.record(rows)
 
@@ -190,7 +193,9 @@ cdef class Tally(Store):
             fit_column(self, variable, <Counts>item_at(self.counts, variable))
         for variable in range(self.width, self.variable_count):
             self.last_variable = variable
-            locate_joint(self, <JointCounts>item_at(self.counts, variable), rows, rows.ids + variable * rows.stride)
+            locate_joint(
+                self, <JointCounts>item_at(self.counts, variable), rows, rows.ids + variable * rows.stride
+            )
         return 0
 
     cdef void apply(self, Rows* rows, Py_ssize_t start, Py_ssize_t count, Weights weights) noexcept nogil:
@@ -326,7 +331,9 @@ cdef class Tally(Store):
             cell = ids[0] if variable < self.width else (<JointCounts>counts).find(ids)
         if not 0 <= cell < counts.size:
             return 0.0 if self.real else 0
-        return (<double*>counts.cells.data)[cell] * self.scale() if self.real else (<int64_t*>counts.cells.data)[cell]
+        if self.real:
+            return (<double*>counts.cells.data)[cell] * self.scale()
+        return (<int64_t*>counts.cells.data)[cell]
 
     def table(self, Py_ssize_t variable):
         """A variable's counted cells, complete or not: an array of ids for each column, and the counts."""

@@ -63,8 +63,11 @@ cdef class Window(Forgetting):
                     raise
         for column in range(self.width if held else 0):
             memmove(<uint32_t*>ids.data + column * capacity, self.ids_of(column) + self.head, 4 * held)
-        for row in range(held if weighted else 0):
-            (<int64_t*>weights.data)[row] = (<int64_t*>self.weights.data)[self.head + row] if self.weights.size else 1
+        if self.weights.size:
+            memmove(weights.data, <int64_t*>self.weights.data + self.head, 8 * held)
+        elif weighted:
+            for row in range(held):
+                (<int64_t*>weights.data)[row] = 1
         if self.by_time and held:
             memmove(times.data, <int64_t*>self.times.data + self.head, 8 * held)
         if not in_place:
@@ -120,7 +123,8 @@ cdef class Window(Forgetting):
             kept = max(kept, self.tail - <Py_ssize_t>self.length)
         if kept > self.head:
             self.retract(
-                self.ids_of(0) + self.head, self.capacity, kept - self.head, weights + self.head if weights else NULL
+                self.ids_of(0) + self.head, self.capacity, kept - self.head,
+                weights + self.head if weights else NULL,
             )
             self.head = kept
         if excess > 0:  # the oldest row is only partly outside

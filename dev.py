@@ -1,0 +1,92 @@
+"""Sets up a virtual environment in .venv, builds streament there, and runs one task.
+
+python dev.py demo      profile a generated access log
+python dev.py test      the tests; further arguments go to pytest
+python dev.py lint      ruff, cython-lint, mypy and stubtest
+python dev.py checked   the tests on a build with bounds checks, AddressSanitizer and UBSan (Linux)
+python dev.py fuzz      the fuzzer on that build; further arguments go to it
+python dev.py bench     the benchmarks; further arguments go to them
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def run(*arguments: object, **variables: str) -> None:
+    command = [str(argument) for argument in (PYTHON, *arguments)]
+    if status := subprocess.run(command, cwd=ROOT, env=os.environ | variables).returncode:
+        sys.exit(status)
+
+
+def install(*arguments: object, **variables: str) -> None:
+    if not PYTHON.exists():
+        venv.create(ROOT / ".venv", with_pip=True)
+    print("Building streament, which takes a minute or two.", file=sys.stderr)
+    run("-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments, **variables)
+
+
+def demo() -> None:
+    install("--editable", ".")
+    run("examples/make_log.py", "access.log")
+    run("-m", "streament", "profile", "access.log")
+
+
+def test(*arguments: str) -> None:
+    install("--editable", ".[test]")
+    run("-m", "pytest", *arguments)
+
+
+def lint() -> None:
+    install("--editable", ".[test,lint]")
+    run("-m", "ruff", "check")
+    run("-m", "ruff", "format", "--check")
+    run("-m", "cython_lint.cython_lint", *sorted(ROOT.glob("streament/**/*.p[xy][dx]")))
+    run("-m", "mypy")
+    run("-m", "mypy.stubtest", "--mypy-config-file", "pyproject.toml", "streament._kernels")
+
+
+def run_checked(*arguments: str) -> None:
+    """Run Python with the checked build, which is kept apart from the usual one."""
+    site = ROOT / "build" / "checked" / "site"
+    install("--editable", ".[test]")
+    install("--no-deps", "--upgrade", "--target", site, ".", STREAMENT_CHECKED="1")
+    # The C++ runtime too, or the sanitizer cannot follow the exceptions that pyarrow throws.
+    runtimes = [
+        subprocess.check_output([os.environ.get("CC", "cc"), f"-print-file-name={name}"], text=True).strip()
+        for name in ("libasan.so", "libstdc++.so.6")
+    ]
+    run(
+        *arguments,
+        STREAMENT_CHECKED="1",
+        PYTHONSAFEPATH="1",
+        PYTHONPATH=os.pathsep.join(map(str, (site, ROOT))),
+        PYTHONMALLOC="malloc",
+        LD_PRELOAD=" ".join(runtimes),
+        ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1",
+    )
+
+
+def checked(*arguments: str) -> None:
+    run_checked("-m", "pytest", *arguments)
+
+
+def fuzz(*arguments: str) -> None:
+    run_checked("-m", "fuzz", *arguments)
+
+
+def bench(*arguments: str) -> None:
+    install("--editable", ".[bench]")
+    run("-m", "benchmarks", *arguments)
+
+
+if __name__ == "__main__":
+    tasks = {task.__name__: task for task in (demo, test, lint, checked, fuzz, bench)}
+    if len(sys.argv) < 2 or sys.argv[1] not in tasks:
+        sys.exit(__doc__)
+    tasks[sys.argv[1]](*sys.argv[2:])
