@@ -119,10 +119,15 @@ def test_the_watermelon_table(shared_data):
     report = profile.rank("label")
     gains = dict(zip(report["column"], report["gain"], strict=True))
     assert report["column"][0] == "texture"
-    assert [gains[name] for name in ("color", "root", "knocks", "texture", "navel", "touch")] == near(
-        [0.108125165265365, 0.142674959566793, 0.140781433614996]
-        + [0.380591897368269, 0.289158782841679, 0.006046489176565]
-    )
+    expected = {
+        "color": 0.108125165265365,
+        "root": 0.142674959566793,
+        "knocks": 0.140781433614996,
+        "texture": 0.380591897368269,
+        "navel": 0.289158782841679,
+        "touch": 0.006046489176565,
+    }
+    assert {name: gains[name] for name in expected} == near(expected)
 
 
 def test_the_mushroom_table(shared_data):
