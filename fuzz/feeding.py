@@ -19,3 +19,7 @@ def feed(scanner: Scanner, data: bytes, block: int, filler: bytes = b'"') -> Ite
         columns = [column.tolist() for column in scanner.columns]
         yield list(zip(*columns, strict=True)) if columns else [()] * scanner.rows
     assert not rest, "the final scan left bytes unread"
+
+
+def rows_of(scanner: Scanner, data: bytes, block: int = 1 << 20) -> list[tuple[Any, ...]]:
+    return [row for batch in feed(scanner, data, block) for row in batch]

@@ -9,7 +9,9 @@ from streament._kernels.times import NO_TIME, BadTime, instant, instants
 
 from .engine import Target
 
-ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3]):\d\d(:[0-5]\d(\.\d{1,6})?)?(Z|[-+]\d\d:[0-5]\d)?)?", re.A)
+ISO = re.compile(
+    r"\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3]):\d\d(:[0-5]\d(\.\d{1,6})?)?(Z|[-+]\d\d:[0-5]\d)?)?", re.A
+)
 
 
 def by_datetime(text: str) -> int:
