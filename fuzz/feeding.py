@@ -1,5 +1,6 @@
 """Feeds bytes to a scanner as a reader of files would, but in buffers with nothing to spare."""
 
+import random
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,3 +24,14 @@ def feed(scanner: Scanner, data: bytes, block: int, filler: bytes = b'"') -> Ite
 
 def rows_of(scanner: Scanner, data: bytes, block: int = 1 << 20) -> list[tuple[Any, ...]]:
     return [row for batch in feed(scanner, data, block) for row in batch]
+
+
+def read_in_blocks(scanner: Any, data: bytes, rng: random.Random) -> tuple[list[tuple[Any, ...]], list[int]]:
+    """The rows and their line numbers, with a block size and a filler drawn at random."""
+    block = rng.choice([1, 7, 64, 100, 1 << 20] if len(data) < 300 else [63, 1000, 1 << 20])
+    rows, row_lines = [], []
+    for batch in feed(scanner, data, block, rng.choice([b'"', b"\n", b"\\", b"1", b" ", b'"}\n', b",\r"])):
+        assert not scanner.ascii or all(value.isascii() for row in batch for value in row if value)
+        rows += batch
+        row_lines += map(scanner.line_of_row, range(len(batch)))
+    return rows, row_lines

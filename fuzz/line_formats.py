@@ -14,18 +14,13 @@ from streament._kernels.logfmt_scanner import LogfmtScanner
 from streament._kernels.scanner import BadRecord
 
 from .engine import Target
-from .feeding import feed
+from .feeding import read_in_blocks
 
 
 def compare(
     scanner: LineFormatScanner, read_line: Callable[..., Any], data: bytes, rng: random.Random
 ) -> None:
-    block = rng.choice([1, 7, 64, 100, 1 << 20] if len(data) < 300 else [63, 1000, 1 << 20])
-    rows, row_lines = [], []
-    for batch in feed(scanner, data, block, rng.choice([b'"', b"\n", b"\\", b"1", b" ", b'"}\n'])):
-        assert not scanner.ascii or all(value.isascii() for row in batch for value in row if value)
-        rows += batch
-        row_lines += map(scanner.line_of_row, range(len(batch)))
+    rows, row_lines = read_in_blocks(scanner, data, rng)
     expected_rows, expected_lines, bad_lines = line_twin.read(data, read_line)
     assert row_lines == expected_lines, f"records on lines {row_lines}, not {expected_lines}"
     for row, expected in zip(rows, expected_rows, strict=True):

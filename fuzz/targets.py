@@ -1,10 +1,11 @@
 """Every target, by the name that the command line takes."""
 
-from . import line_formats, times
+from . import csv_format, line_formats, times
 from .engine import Target
 
 TARGETS: dict[str, Target] = {
     "access": line_formats.ACCESS,
+    "csv": csv_format.CSV,
     "jsonl": line_formats.JSON,
     "lines": line_formats.LINES,
     "logfmt": line_formats.LOGFMT,

@@ -82,7 +82,10 @@ cdef class AccessScanner(LineFormatScanner):
         cdef Py_ssize_t column, source, time = read_client(self, start, end, spans)
         if time == INVALID:
             return NO_RECORD
-        cdef Py_ssize_t opening = next_mark(self.marks[QUOTES], time)
+        # From the line's start, this search need not wait for the one before it.
+        cdef Py_ssize_t opening = next_mark(self.marks[QUOTES], start)
+        while opening < time:
+            opening = next_mark(self.marks[QUOTES], opening + 1)
         spans[TIME] = Span(time, opening - 2)
         if not SHORTEST_TIME <= opening - 2 - time <= LONGEST_TIME:
             return NO_RECORD
@@ -140,7 +143,7 @@ cdef inline Py_ssize_t read_client(
 
 
 cdef inline bint is_address(const uint8_t* text, Py_ssize_t length) noexcept nogil:
-    return memchr(text, c'.', length) != NULL or memchr(text, c':', length) != NULL
+    return text[0] != c'-' and (memchr(text, c'.', length) != NULL or memchr(text, c':', length) != NULL)
 
 
 cdef inline Py_ssize_t after_hosts(
@@ -190,15 +193,16 @@ cdef inline bint read_response(
     cdef const uint8_t* text = scanner.text
     cdef const uint64_t* quotes = scanner.marks[QUOTES]
     cdef Py_ssize_t field, stop
-    for field in range(STATUS, REFERER):
-        if text[at] != c' ':
-            return False
-        stop = after_digits(text, at + 1) + (text[at + 1] == c'-')
-        spans[field] = Span(at + 1, stop)
-        at = stop
-    if spans[BYTES].start == at or at < end and text[at] != c' ':
+    if likely(after_digits(text, at + 1) == at + 4 and text[at] == c' '):
+        stop = at + 4
+    elif starts(text + at, b" -", 2):
+        stop = at + 2
+    else:
         return False
-    if spans[STATUS].end - spans[STATUS].start != 3 and text[spans[STATUS].start] != c'-':
+    spans[STATUS] = Span(at + 1, stop)
+    at = after_digits(text, stop + 1) + (text[stop + 1] == c'-')
+    spans[BYTES] = Span(stop + 1, at)
+    if text[stop] != c' ' or at == stop + 1 or at < end and text[at] != c' ':
         return False
     spans[REFERER] = spans[AGENT] = spans[FORWARDED_FOR] = Span(0, 0)
     for field in range(REFERER, FIELD_COUNT):

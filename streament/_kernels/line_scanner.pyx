@@ -100,16 +100,17 @@ cdef class LineFormatScanner(Scanner):
 
 cdef Py_ssize_t find_lines(LineFormatScanner scanner, const uint8_t* text, Py_ssize_t size) except -1 nogil:
     """Make text the slab, fill its marks and line ends, and return how many lines end in it."""
-    cdef size_t chunk, index, count, chunks = (size + CHUNK - 1) // CHUNK
+    cdef size_t chunk, index, count, fed_chunks = 0, chunks = (size + CHUNK - 1) // CHUNK
     reserve(&scanner.masks, 4 * chunks, 8)
     reserve(&scanner.bitmaps, 4 * (chunks + 1), 8)
-    reserve(&scanner.line_ends, size + 16, 4)
     cdef uint64_t* masks = <uint64_t*>scanner.masks.data
     cdef uint64_t* feeds = <uint64_t*>scanner.bitmaps.data
     if match_bytes(text, chunks, scanner.sought, masks):
         scanner.ascii = False
     for chunk in range(chunks):
         feeds[chunk] = masks[4 * chunk]
+        fed_chunks += masks[4 * chunk] != 0
+    reserve(&scanner.line_ends, CHUNK * fed_chunks + 16, 4)
     feeds[chunks - 1] &= ~<uint64_t>0 >> (-size & 63)
     for index in range(3):
         scanner.marks[index] = feeds + (index + 1) * (chunks + 1)

@@ -4,7 +4,7 @@ import re
 
 QUOTED = rb'(?:[^"\\]|\\.)*+'
 HOSTS = rb"[^ ]*+(?:(?<=,) [^ ]*+)*+"
-CLIENT = re.compile(rb"(?:%s (?=[^ ]*[.:]))?(?P<ip>%s) (?P<ident>[^ ]+) (?P<user>.*)" % (HOSTS, HOSTS))
+CLIENT = re.compile(rb"(?:%s (?!-)(?=[^ ]*[.:]))?(?P<ip>%s) (?P<ident>[^ ]+) (?P<user>.*)" % (HOSTS, HOSTS))
 RECORD = re.compile(
     rb"""(?>(?P<client>[^\x00-\x20].*?)\ \[(?=\d))(?P<time>[^"]{8,35})\]\ "(?P<request>%(quoted)s)"
     \ (?P<status>\d{3}|-)\ (?P<bytes>\d+|-)
