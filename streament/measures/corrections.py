@@ -46,14 +46,29 @@ def chao_wang_jost(groups: Groups) -> float:
     return groups.sum(groups.counts / groups.total * (digammas[-1] - digammas[:-1])) + extrapolated(groups)
 
 
-def extrapolated(groups: Groups) -> float:
-    """The part of the Chao-Wang-Jost estimate that lies beyond the sample.
-
-    It is f1 / n times the sum over j >= 1 of (1 - A)^j / (n - 1 + j). The paper's closed form takes n
-    terms and cancels badly. With 1 / m written as the integral of exp(-m t), the sum is geometric, and
-    the trapezoid rule in log t gives the integral to rounding.
-    """
+def chao_wang_jost_error(groups: Groups) -> float:
+    """Its jackknife standard error, from how much leaving out one event would lower it."""
     n, singletons, doubletons = groups.total, groups.seen(1), groups.seen(2)
+    influence = (groups.counts == 1) - _digamma(groups.counts)
+    whole = extrapolated(groups)
+    for count, new_singletons, new_doubletons in [(1, -1, 0), (2, 1, -1), (3, 0, 1)]:
+        if groups.seen(count):
+            without = _tail(n, singletons + new_singletons, doubletons + new_doubletons)
+            influence[groups.counts == count] += n * (whole - without)
+    return math.sqrt(groups.variance(influence) / n)
+
+
+def extrapolated(groups: Groups) -> float:
+    """The part of the Chao-Wang-Jost estimate that lies beyond the sample."""
+    return _tail(groups.total, groups.seen(1), groups.seen(2))
+
+
+def _tail(n: float, singletons: float, doubletons: float) -> float:
+    """singletons / n times the sum over j >= 1 of (1 - A)^j / (n - 1 + j).
+
+    The paper's closed form takes n terms and cancels badly. With 1 / m written as the integral of
+    exp(-m t), the sum is geometric, and the trapezoid rule in log t gives the integral to rounding.
+    """
     if singletons == 0 or (singletons == 1 and doubletons == 0):
         return 0.0
     odds = 2 * doubletons / singletons if doubletons else 2 / (singletons - 1)

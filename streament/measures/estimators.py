@@ -7,7 +7,7 @@ import numpy as np
 
 from streament._kernels.counts import entropy_bits
 
-from .corrections import chao_shen, chao_wang_jost, extrapolated, shrinkage
+from .corrections import chao_shen, chao_wang_jost, chao_wang_jost_error, extrapolated, shrinkage
 from .groups import Counts, Groups, group_observations
 from .nsb import load_special, nsb
 from .units import LN2, snap
@@ -75,12 +75,16 @@ def estimate(counts: Counts, method: str = "plugin") -> Estimate:
     if groups.distinct < 2:
         return Estimate(0.0, 0.0, 0.0, _constant_high(groups.total))
     value = _corrected(counts, groups, method)
-    reference = chao_wang_jost(groups) / LN2
+    reference, reference_error = chao_wang_jost(groups) / LN2, chao_wang_jost_error(groups) / LN2
     stderr = _standard_error(groups)
-    low = snap(min(value, reference) - _Z95 * stderr)
+    reference_error = max(reference_error, stderr)
+    if method in ("chao-shen", "chao-wang-jost"):  # Both extrapolate from the rarest values.
+        stderr = reference_error
+    low = snap(min(value - _Z95 * stderr, reference - _Z95 * reference_error))
     if groups.seen(1) > _MOST_UNSEEN * groups.total:  # Good (1953): singletons estimate the unseen share.
         return Estimate(value, stderr, low, math.inf)
-    high = max(value, reference + _TAIL_ALLOWANCE * extrapolated(groups) / LN2) + _Z95 * stderr
+    allowance = _TAIL_ALLOWANCE * extrapolated(groups) / LN2 + _unseen_entropy(groups.total)
+    high = max(value + _Z95 * stderr, reference + _Z95 * reference_error + allowance)
     return Estimate(value, stderr, low, high)
 
 
@@ -89,10 +93,13 @@ def _standard_error(groups: Groups) -> float:
 
     Harris (1975), The statistical estimation of entropy in the non-parametric case.
     """
-    shares = groups.counts / groups.total
-    surprisals = -np.log(shares)
-    spread = groups.sum(shares * (surprisals - groups.sum(shares * surprisals)) ** 2)
+    spread = groups.variance(np.log(groups.counts))
     return math.sqrt(spread / groups.total + (groups.distinct - 1) / (2 * groups.total**2)) / LN2
+
+
+def _unseen_entropy(total: float) -> float:
+    """What one more event of a new value would add: a sample with no singletons may still lack one."""
+    return math.log2(math.e * total) / total
 
 
 def _constant_high(total: float) -> float:

@@ -31,6 +31,11 @@ class Groups(NamedTuple):
         """The sum over all values, given one term a group."""
         return float((self.repeats * terms).sum())
 
+    def variance(self, terms: Floats) -> float:
+        """The variance over all events, given one term a group."""
+        shares = self.counts / self.total
+        return self.sum(shares * (terms - self.sum(shares * terms)) ** 2)
+
 
 def ordered_sum(terms: Floats) -> float:
     """A sum that is the same to the last bit for any order of the terms."""
