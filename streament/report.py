@@ -114,7 +114,7 @@ class Report:
 
     def _as_text(self, preview: bool) -> str:
         columns, footer = self._layout(preview)
-        padded = [_pad(texts, numeric) for texts, numeric in columns]
+        padded = [pad(texts, numeric) for texts, numeric in columns]
         return "\n".join(["  ".join(line).rstrip() for line in zip(*padded, strict=True)] + footer)
 
     def _repr_html_(self) -> str:
@@ -171,7 +171,7 @@ def _show_item(item: object) -> str:
     return f"({', '.join([*map(printable, item[:1]), *rest])})"
 
 
-def _pad(texts: list[str], to_the_right: bool) -> list[str]:
+def pad(texts: list[str], to_the_right: bool) -> list[str]:
     widths = list(map(display_width, texts))
     widest = max(widths)
     return [

@@ -140,9 +140,8 @@ def command_line(data: Data, size: int) -> Contenders:
     }
 
     def ours() -> float:
-        return json.loads(python("-m", "streament", "profile", source.path, "-c", "ip", "--json"))[0][
-            "entropy"
-        ]
+        output = python("-m", "streament", "profile", source.path, "-c", "ip", "--json")
+        return json.loads(output)["results"][0]["entropy"]
 
     peers = {name: lambda code=code: float(python("-c", code)) for name, code in programs.items()}
     return {OURS: ours, **peers, NUMPY: partial(importing, "numpy")}

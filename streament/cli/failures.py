@@ -1,0 +1,79 @@
+"""Turns whatever stopped a command into one message and an exit status."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import click
+
+from ..errors import ColumnError
+from ..text import escape
+from .output import say
+
+BAD_DATA, BAD_USAGE, THRESHOLD_PASSED = 1, 2, 3
+INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in self.commands and os.path.isfile(args[0]):
+            ctx.fail(f"a command comes first, as in: streament profile {args[0]}")
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError as error:  # click would exit with the status of bad data
+            return explain(error)
+
+
+@contextmanager
+def as_usage_error() -> Iterator[None]:
+    """For the library's checks of options, which raise the same errors as bad data."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        raise click.UsageError(str(error)) from None
+
+
+def explain(error: BaseException) -> int:
+    """Say what went wrong, and return the exit status. Only a fault of the program is raised again."""
+    if isinstance(error, KeyboardInterrupt | click.Abort):
+        return INTERRUPTED
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
+        error.show()
+        return BAD_USAGE
+    if isinstance(error, click.UsageError):
+        say("error", error.format_message())
+        if error.ctx is not None:
+            print(f"See '{escape(error.ctx.command_path)} --help'.", file=sys.stderr)
+        return BAD_USAGE
+    if not isinstance(error, OSError | ValueError | TypeError | OverflowError | MemoryError | ImportError):
+        raise error
+    if isinstance(error, OSError):
+        _drop_unwritable_output()
+    if isinstance(error, BrokenPipeError):
+        return PIPE_CLOSED
+    say("error", "; ".join([_cause(error), *getattr(error, "__notes__", [])]))
+    return BAD_USAGE if isinstance(error, ColumnError | ImportError) else BAD_DATA
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror if error.filename is None else f"{error.filename}: {error.strerror}"
+    return str(error) or ("out of memory" if isinstance(error, MemoryError) else type(error).__name__)
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes once more as it exits, and would complain again."""
+    for stream in sys.stdout, sys.stderr:
+        try:
+            stream.flush()
+        except OSError:
+            with suppress(OSError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
