@@ -402,7 +402,7 @@ def test_what_is_not_one_column_says_what_to_do(wrong, advice):
 
 def test_no_data_frame_library_is_imported():
     code = (
-        "import sys; from streament.containers import *; to_column(iter('ab')); table_batches(iter([]), ['a']);"
+        "import sys; from streament.containers import *; to_column({1}); table_batches(iter([]), 'a');"
         "assert not {'pandas', 'polars', 'pyarrow', 'numpy.ma'} & set(sys.modules);"
         "import polars; assert to_column(polars.Series(['a'])).tolist() == ['a'];"
         "assert 'pyarrow' not in sys.modules"
