@@ -117,7 +117,7 @@ def test_numbers_are_shown_as_they_came():
     assert shown == ["True", "1", "1.0"]
 
 
-@pytest.mark.parametrize("pool", [TEXTS, ASCII, ASCII[:4], ASCII[:13]], ids=len)
+@pytest.mark.parametrize("pool", [TEXTS, ASCII, ASCII[:4], ASCII[:16]], ids=len)
 def test_text(pool):
     values = sample(pool)
     for dtype in str, object, StringDType():
@@ -231,6 +231,16 @@ def test_a_null_view_is_not_followed():
     views = np.array([[1, ord("a"), 0, 0], [99, 0, 7, 10**9]], "i4")
     buffers = [pa.py_buffer(b"\1"), pa.py_buffer(views)]
     assert_holds(pa.Array.from_buffers(pa.string_view(), 2, buffers), ["a", None])
+
+
+def test_a_string_outside_its_buffer_is_refused():
+    offsets, views = np.array([0, 5, 40], "i4"), np.array([20, 0, 0, 0], "i4")
+    between_offsets = pa.Array.from_buffers(pa.string(), 2, [None, *map(pa.py_buffer, (offsets, b"x" * 40))])
+    viewed = pa.Array.from_buffers(pa.string_view(), 1, [None, *map(pa.py_buffer, (views, b"x" * 40))])
+    offsets[1], views[3] = 41, 21
+    for malformed in between_offsets, viewed:
+        with pytest.raises(ValueError, match="outside its buffer"):
+            to_column(malformed).tolist()
 
 
 def test_a_column_keeps_arrow_memory_alive_and_then_frees_it():

@@ -3,12 +3,13 @@
 import numpy as np
 
 cimport numpy as cnp
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from .array_column cimport ArrayColumn, padded_text_key
-from .bits cimport item_at, likely, load32
+from .bits cimport likely, load32, load64
 from .dictionary cimport GROUP
-from .keys cimport Key, bytes_key, missing_key, text_key
+from .keys cimport INLINE, Key, bytes_key, missing_key, text_key
+from .memory cimport Buffer, release, resize
 
 cnp.import_array()
 
@@ -33,11 +34,41 @@ cdef int refuse_outside() except -1 with gil:
     raise ValueError("the Arrow data is malformed: a string lies outside its buffer")
 
 
+# For each length of text that fits inside a key: which of 16 bytes are text, and the tag.
+cdef Key TEXT_BYTES[INLINE + 1]
+cdef uint64_t TEXT_TAGS[INLINE + 1]
+cdef int used
+for used in range(INLINE + 1):
+    TEXT_BYTES[used] = text_key(b"\xff" * 15, used)
+    TEXT_TAGS[used] = TEXT_BYTES[used].high >> 56 << 56
+    TEXT_BYTES[used].high ^= TEXT_TAGS[used]
+
+
+cdef inline bint read_short_text(
+    const Offset* offsets, Py_ssize_t count, const uint8_t* data, Py_ssize_t size, Key* keys
+) noexcept nogil:
+    """Check a whole group at once, and read it if every value fits inside its key."""
+    cdef Py_ssize_t index
+    cdef Offset length, lengths = 0
+    for index in range(count):
+        lengths |= offsets[index + 1] - offsets[index]
+    if not (0 <= lengths <= INLINE and 0 <= offsets[0] <= offsets[count] <= size - 16):
+        return False
+    cdef const uint8_t* text
+    for index in range(count):
+        text, length = data + offsets[index], offsets[index + 1] - offsets[index]
+        keys[index].low = load64(text) & TEXT_BYTES[length].low
+        keys[index].high = load64(text + 8) & TEXT_BYTES[length].high | TEXT_TAGS[length]
+    return True
+
+
 cdef inline int read_offsets(
     const Offset* offsets, Py_ssize_t count, const uint8_t* data, size_t size, bint is_text, Key* keys
 ) except -1 nogil:
     cdef Py_ssize_t index
     cdef size_t start, end = offsets[0]
+    if is_text and read_short_text(offsets, count, data, size, keys):
+        return 0
     for index in range(count):
         start, end = end, offsets[index + 1]
         if not likely(start <= end <= size):
@@ -68,45 +99,50 @@ cdef class OffsetColumn(ArrayColumn):
         return read_offsets(<const int64_t*>self.data + start, count, content, size, self.is_text, keys)
 
 
+cdef struct Span:
+    const uint8_t* data
+    size_t size
+
+
 cdef class ViewColumn(ArrayColumn):
     """Views, each of which holds a short value or points into one of the buffers."""
 
     cdef tuple buffers
-    cdef size_t buffer_count
+    cdef Buffer spans  # the views themselves, and then the buffers
     cdef bint is_text
 
     def __cinit__(self, views, tuple buffers not None, bint is_text):
         self.hold(np.ascontiguousarray(views, f"V{VIEW}"))
         self.buffers = tuple([np.ascontiguousarray(buffer, np.uint8) for buffer in buffers])
-        self.buffer_count, self.is_text = len(buffers), is_text
+        self.is_text = is_text
+        resize(&self.spans, 1 + len(buffers), sizeof(Span))
+        for index, buffer in enumerate((self.rows, *self.buffers)):
+            (<Span*>self.spans.data)[<size_t>index] = Span(<uint8_t*>cnp.PyArray_DATA(buffer), buffer.nbytes)
+
+    def __dealloc__(self):
+        release(&self.spans)
 
     cdef ArrayColumn over(self, Py_ssize_t start, Py_ssize_t count):
-        cdef ViewColumn part = ViewColumn(self.rows[start:start + count], (), self.is_text)
-        part.buffers, part.buffer_count = self.buffers, self.buffer_count
-        return part
+        return ViewColumn(self.rows[start:start + count], self.buffers, self.is_text)
 
     cdef const Key* keys(self, Py_ssize_t start, Py_ssize_t count, Key* keys) except NULL nogil:
         cdef uint8_t flags[GROUP]
         cdef bint has_gaps = self.find_gaps(start, count, flags), is_text = self.is_text
-        cdef const uint8_t* view
-        cdef void* buffer
-        cdef size_t length, offset, size, readable = (self.length - start) * VIEW - 4
+        cdef const Span* spans = <Span*>self.spans.data
+        cdef const uint8_t* views = self.data
+        cdef size_t at, length, outside, span, offset, span_count = self.spans.size // sizeof(Span)
         cdef Py_ssize_t index
         for index in range(count):
-            view = self.data + (start + index) * VIEW
-            length = load32(view)
             if has_gaps and flags[index]:  # its view may point anywhere
                 keys[index] = missing_key()
-            elif length <= INSIDE_VIEW:
-                keys[index] = value_key(view + 4, length, readable - index * VIEW, is_text)
-            else:
-                if load32(view + 8) >= self.buffer_count:
-                    refuse_outside()
-                buffer = item_at(self.buffers, load32(view + 8))
-                offset, size = load32(view + 12), cnp.PyArray_DIM(<cnp.ndarray>buffer, 0)
-                if offset + length > size:
-                    refuse_outside()
-                keys[index] = value_key(
-                    <uint8_t*>cnp.PyArray_DATA(<cnp.ndarray>buffer) + offset, length, size - offset, is_text
-                )
+                continue
+            at = (start + index) * VIEW
+            length = load32(views + at)
+            # Masks, not a branch: addresses, for one, are about as long as a view holds.
+            outside = -<size_t>(length > INSIDE_VIEW)
+            span = (load32(views + at + 8) + 1) & outside
+            offset = load32(views + at + 12) & outside | (at + 4) & ~outside
+            if not likely(span < span_count and offset + length <= spans[span].size):
+                refuse_outside()
+            keys[index] = value_key(spans[span].data + offset, length, spans[span].size - offset, is_text)
         return keys
