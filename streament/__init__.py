@@ -25,6 +25,7 @@ from .functions import (
     mutual_information,
 )
 from .histogram import Histogram
+from .loading import load
 from .logloss import LogLoss
 from .measures import Estimate
 from .profile import Profile
@@ -62,6 +63,7 @@ __all__ = [
     "joint_entropy",
     "js_divergence",
     "kl_divergence",
+    "load",
     "mutual_information",
     "read",
     "read_csv",

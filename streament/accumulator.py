@@ -1,5 +1,6 @@
 """What Histogram and Profile share: updating, merging, copying, and reading counts under the lock."""
 
+import os
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Self
 
@@ -18,6 +19,8 @@ from .containers import to_column
 from .distribution import Distribution
 from .feeding import Batch, Feed
 from .options import Options
+from .state import settings, stores
+from .state.snapshot import Facts, Snapshot, field, require
 from .variables import Names, Variables
 
 
@@ -74,6 +77,40 @@ class Accumulator(Events):
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.copy()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `load` opens. It holds the raw values. On an error an older file stays whole."""
+        from .state.container import PortableSnapshot, write_state
+
+        self._describe_in(snapshot := PortableSnapshot())
+        write_state(snapshot, path)
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        self._describe_in(snapshot := Snapshot())
+        return self._unpickled, (snapshot.facts, snapshot.arrays)
+
+    @classmethod
+    def _unpickled(cls, facts: Facts, arrays: dict[str, NDArray[Any]]) -> Self:
+        return cls._restored(Snapshot(facts, dict(arrays)))
+
+    def _describe_in(self, snapshot: Snapshot) -> None:
+        with self._guard:
+            self._store.refresh()
+            snapshot.facts |= {
+                "kind": "profile" if self._variables.is_named else "histogram",
+                "options": settings.pack_options(self._options),
+                "variables": settings.pack_variables(snapshot, self._variables),
+                "store": stores.form_of(self._options).pack(snapshot, self._store),
+            }
+
+    @classmethod
+    def _restored(cls, snapshot: Snapshot) -> Self:
+        restored, facts = cls.__new__(cls), snapshot.facts
+        variables = settings.unpack_variables(snapshot, field(facts, "variables", dict))
+        require(variables.is_named == (facts["kind"] == "profile"), "its columns do not fit its kind")
+        restored._start(variables, settings.unpack_options(field(facts, "options", dict)))
+        stores.form_of(restored._options).unpack(snapshot, restored._store, field(facts, "store", dict))
+        return restored
 
     def advance(self, time: object) -> None:
         """Move the clock of a window or decay by time forward, without an event."""

@@ -17,6 +17,7 @@ from .containers.kinds import is_a
 from .distribution import Distribution
 from .options import Missing, Span, parse_options
 from .probabilities import has_floats, refuse_probabilities
+from .state.snapshot import Snapshot
 from .variables import UNNAMED, Names
 
 
@@ -217,6 +218,12 @@ class HistogramView(Histogram):
         return Histogram(self, missing=self._options.missing)
 
     __copy__ = copy
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        return self.copy().__reduce_ex__(protocol)
+
+    def _describe_in(self, snapshot: Snapshot) -> None:
+        self.copy()._describe_in(snapshot)
 
     def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
         raise TypeError("this histogram is a read-only view of a profile; change the profile, or a copy()")

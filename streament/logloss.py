@@ -10,6 +10,7 @@ import numpy as np
 
 from streament import predictions
 from streament.measures import in_base
+from streament.state.snapshot import Snapshot, field, require
 
 # Held only to add up two tallies, so all objects can share it, and a fork can wait for it.
 _LOCK = threading.RLock()
@@ -104,6 +105,31 @@ class LogLoss:
         twin = type(self)(self.classes)
         twin._tally = self._tally
         return twin
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `load` opens. On an error an older file stays whole."""
+        from streament.state.container import PortableSnapshot, write_state
+
+        snapshot, (bits, weight, class_count) = PortableSnapshot(), self._tally
+        snapshot.facts |= {
+            "kind": "logloss",
+            "classes": snapshot.encode(list(self.classes or ())),
+            "class_count": class_count,
+            "sums": snapshot.encode([bits, weight]),
+        }
+        write_state(snapshot, path)
+
+    @classmethod
+    def _restored(cls, snapshot: Snapshot) -> Self:
+        classes, sums = (snapshot.decode(field(snapshot.facts, name, list)) for name in ("classes", "sums"))
+        count = snapshot.facts.get("class_count")
+        require(count is None or (type(count) is int and count > 0), "its class count is impossible")
+        require(not classes or 2 <= len(set(classes)) == len(classes) == count, "its classes are impossible")
+        require(len(sums) == 2 and type(sums[0]) is float and sums[0] >= 0, "its loss is impossible")
+        require(type(sums[1]) in (int, float) and 0 <= sums[1] < 1e308, "its weight is impossible")
+        restored = cls(classes or None)
+        restored._tally = _Tally(sums[0], sums[1], count)
+        return restored
 
     def clear(self) -> None:
         """Forget every row."""

@@ -18,6 +18,8 @@ from .feeding import Batch, Feed
 from .histogram import Histogram, HistogramView
 from .options import Missing, Options, Span, parse_options
 from .report import Report
+from .state.converters import LostFunction, is_picklable
+from .state.snapshot import Snapshot, list_field, require, whole_field
 from .variables import Variables, as_names
 
 Converters = Mapping[Any, Callable[[Any], object]]
@@ -88,6 +90,39 @@ class Profile(RecordEvents, Accumulator):
     def _add_remarks(self, other: Self) -> None:
         self.notes = list(dict.fromkeys([*self.notes, *other.notes]))
         self.skipped += other.skipped
+        if lost := {name: f for name, f in other._convert.items() if isinstance(f, LostFunction)}:
+            self._use_converters({**lost, **self._convert})
+
+    def _describe_in(self, snapshot: Snapshot) -> None:
+        with self._guard:
+            super()._describe_in(snapshot)
+            converted = sorted(map(self._variables.position_of.__getitem__, self._convert))
+            notes = [str(note) for note in self.notes]
+            snapshot.facts |= {"notes": notes, "skipped": int(self.skipped), "converted": converted}
+
+    @classmethod
+    def _restored(cls, snapshot: Snapshot) -> Self:
+        restored, facts = super()._restored(snapshot), snapshot.facts
+        restored.notes, restored.skipped = list_field(facts, "notes", str), whole_field(facts, "skipped", 0)
+        names, converted = restored._variables.stored, list_field(facts, "converted", int)
+        require(all(0 <= position < len(names) for position in converted), "a converted column is unknown")
+        if converted:
+            restored._use_converters({names[at]: LostFunction(names[at]) for at in converted})
+        return restored
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        kept = {name: function for name, function in self._convert.items() if is_picklable(function)}
+        return *super().__reduce_ex__(protocol), kept or None, None, None, Profile._give_back_converters
+
+    def _give_back_converters(self, convert: Converters) -> None:
+        lost = self._convert
+        self._use_converters(convert)
+        if unconverted := [name for name in convert if name not in lost]:
+            raise ValueError(
+                f"column {unconverted[0]!r} was counted without convert=, so converted values would be "
+                "mixed with its raw ones"
+            )
+        self._use_converters({**lost, **convert})
 
     def clear(self) -> None:
         with self._guard:
@@ -96,6 +131,9 @@ class Profile(RecordEvents, Accumulator):
 
     def update(self, xs: Any, weights: Any = None, times: Any = None) -> None:
         """Count a dict of columns, a data frame, an Arrow table, a chunk, or an iterable of records."""
+        for function in self._convert.values():
+            if isinstance(function, LostFunction):
+                function()
         if times is None and self._timed and isinstance(xs, Chunk):
             times = as_parsed(xs.times)
         rows = None if weights is None and times is None else known_rows(xs, self._names)

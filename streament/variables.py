@@ -13,6 +13,11 @@ def as_names(columns: object) -> Names:
     return tuple(columns) if isinstance(columns, tuple | list) else (columns,)
 
 
+def stored_order(name: Hashable) -> tuple[bool, str]:
+    """How a store sorts its columns. Saved states rely on it."""
+    return (True, name) if isinstance(name, str) else (False, str(name))
+
+
 class Variables:
     """A store orders its columns by name, so profiles that declare theirs in another order still merge."""
 
@@ -37,7 +42,7 @@ class Variables:
         if nested := [name for name in self.names if isinstance(name, tuple)]:
             raise TypeError(f"a joint is a flat tuple of names, but one holds {nested[0]!r}")
         self.is_named = self.names != (None,)
-        self.stored: Names = tuple(sorted(self.names, key=lambda name: (isinstance(name, str), str(name))))
+        self.stored: Names = tuple(sorted(self.names, key=stored_order))
         self.position_of = {name: position for position, name in enumerate(self.stored)}
 
         joints = {self._members(group) for group in groups}

@@ -1,7 +1,9 @@
 """What holds for every kind of accumulator."""
 
 import copy
+import pickle
 import random
+import tempfile
 import threading
 from collections import Counter
 
@@ -93,8 +95,18 @@ def test_merge_in_any_order_equals_one_pass(options, seed):
     assert state(parts[0]) == before
 
 
+def pickled(profile):
+    return pickle.loads(pickle.dumps(profile))
+
+
+def saved(profile):
+    with tempfile.TemporaryDirectory() as folder:
+        profile.save(f"{folder}/state")
+        return se.load(f"{folder}/state")
+
+
 @pytest.mark.parametrize("options", KINDS, ids=str)
-@pytest.mark.parametrize("duplicate", [se.Profile.copy, copy.copy, copy.deepcopy])
+@pytest.mark.parametrize("duplicate", [se.Profile.copy, copy.copy, copy.deepcopy, pickled, saved])
 def test_a_copy_goes_on_alone(options, duplicate):
     rows = make_rows(0, 900)
     original = se.Profile(VARIABLES, **options)

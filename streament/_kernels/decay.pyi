@@ -4,6 +4,7 @@ from .forgetting import Forgetting
 
 @final
 class Decay(Forgetting):
+    origin: int
     def __init__(
         self,
         width: int,
@@ -12,5 +13,3 @@ class Decay(Forgetting):
         by_time: bool,
         half_life: float,
     ) -> None: ...
-    @property
-    def origin(self) -> int: ...

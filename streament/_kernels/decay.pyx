@@ -30,7 +30,7 @@ cdef class Decay(Forgetting):
     """`half_life` is in rows, whatever they weigh, or in nanoseconds. By rows, `now` counts them."""
 
     cdef double half_life
-    cdef readonly int64_t origin  # the time at which an event weighs 1
+    cdef public int64_t origin  # the time at which an event weighs 1
     cdef Py_ssize_t faded  # cells zeroed since the last compaction
 
     def __init__(self, width, joints, drop_missing, by_time, double half_life):

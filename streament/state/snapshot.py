@@ -1,0 +1,74 @@
+"""What a saved state is in memory, and how its parts are read without trusting them."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import DataError
+
+T = TypeVar("T")
+Facts = dict[str, Any]
+
+VERSION = 1
+
+
+class Snapshot:
+    """Facts that fit JSON, and flat arrays by name. As it is, for a pickle, it holds any Python value."""
+
+    def __init__(self, facts: Facts | None = None, arrays: dict[str, NDArray[Any]] | None = None) -> None:
+        self.facts = {"version": VERSION} if facts is None else facts
+        self.arrays = {} if arrays is None else arrays
+        if field(self.facts, "version", int) > VERSION:
+            raise NewerStateError(
+                f"it is in version {self.facts['version']} of the format, and this streament reads up to "
+                f"version {VERSION}; upgrade streament"
+            )
+        require(self.facts["version"] > 0, "its version is not one that ever existed")
+
+    def encode(self, values: list[Any]) -> list[Any]:
+        """Python values, in the form that goes among the facts."""
+        return values
+
+    def decode(self, values: list[Any]) -> list[Any]:
+        return values
+
+    def take(self, name: str, kinds: str = "i") -> NDArray[Any]:
+        """An array of one of these dtype kinds. Each is given once, so that what is left over shows."""
+        require(name in self.arrays, f"{name} is absent")
+        require(self.arrays[name].dtype.kind in kinds, f"{name} has the wrong type")
+        return self.arrays.pop(name)
+
+
+class NewerStateError(DataError):
+    """The state may be sound, but a later release wrote it."""
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise DataError(fault)
+
+
+def field(facts: object, name: str, kind: type[T]) -> T:
+    if not isinstance(facts, dict) or type(value := facts.get(name)) is not kind:
+        raise DataError(f'"{name}" is absent or of the wrong type')
+    return value
+
+
+def list_field(facts: object, name: str, kind: type[T]) -> list[T]:
+    items = field(facts, name, list)
+    require(all(type(item) is kind for item in items), f'"{name}" holds an item of the wrong type')
+    return items
+
+
+def whole_field(facts: object, name: str, lowest: int = -(2**63)) -> int:
+    number = field(facts, name, int)
+    require(lowest <= number < 2**63, f'"{name}" is out of range')
+    return number
+
+
+def narrowed(numbers: NDArray[Any]) -> NDArray[Any]:
+    """A copy of numbers that are not negative, whole ones in the smallest signed type that holds them."""
+    if numbers.dtype.kind == "f":
+        return numbers.copy()
+    return numbers.astype(np.min_scalar_type(-1 - int(numbers.max(initial=0))))

@@ -1,0 +1,222 @@
+"""The saved form of each kind of store. A form is a pair of functions in FORMS."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels import packing
+from .._kernels.columns import CodedColumn, KeyColumn
+from .._kernels.decay import Decay
+from .._kernels.dictionary import Dictionary
+from .._kernels.forgetting import Clock, Forgetting
+from .._kernels.keys import Spelling
+from .._kernels.tally import Tally
+from .._kernels.window import Window
+from ..options import Options
+from .snapshot import Facts, Snapshot, field, list_field, narrowed, require, whole_field
+
+_SPELLINGS = {"int": Spelling.AS_INT, "float": Spelling.AS_FLOAT, "bool": Spelling.AS_BOOL}
+_CLOCKS = {"unset": Clock.UNSET, "events": Clock.EVENT_TIMES, "wall": Clock.WALL}
+_LARGEST_REAL = 1e303
+# Real counts are plain running sums, and decay drops the faintest, so their sums agree only roughly.
+_ROUNDING, _FADED = 1e-5, 1e-270
+
+
+def pack_values(
+    snapshot: Snapshot, name: str, dictionary: Dictionary, ids: NDArray[Any] | None = None
+) -> Facts:
+    """Save the values with these ids, or all but the missing one. They come back as ids 1, 2, ..."""
+    kinds, numbers, text, objects = packing.pack_values(dictionary, ids)
+    snapshot.arrays |= {f"{name}/kinds": kinds, f"{name}/numbers": numbers, f"{name}/text": text}
+    spellings = [word for word, bit in _SPELLINGS.items() if dictionary.spellings & bit]
+    return {"spellings": spellings, "objects": snapshot.encode(objects)}
+
+
+def unpack_values(snapshot: Snapshot, name: str, dictionary: Dictionary, facts: Facts) -> None:
+    spellings = set(list_field(facts, "spellings", str))
+    require(spellings <= _SPELLINGS.keys(), "a spelling is unknown")
+    dictionary.spellings = sum(_SPELLINGS[word] for word in spellings)
+    packing.unpack_values(
+        dictionary,
+        snapshot.take(f"{name}/kinds", "u"),
+        snapshot.take(f"{name}/numbers"),
+        snapshot.take(f"{name}/text", "u"),
+        snapshot.decode(field(facts, "objects", list)),
+    )
+
+
+class _Kept(NamedTuple):
+    """What is saved of a column: the missing value, and the others that have a count."""
+
+    facts: Facts
+    counts: NDArray[Any]
+    new_ids: NDArray[Any] | None  # None if no value was left out
+
+    def renumbered(self, ids: NDArray[Any]) -> NDArray[Any]:
+        return ids if self.new_ids is None else self.new_ids[ids]
+
+
+def _pack_columns(snapshot: Snapshot, store: Tally) -> list[_Kept]:
+    columns = []
+    for column, dictionary in enumerate(store.dictionaries):
+        counts = narrowed(packing.stored_counts(store, column))
+        ids = new_ids = None
+        if len(counts) != dictionary.size or np.count_nonzero(counts[1:]) != len(counts) - 1:
+            counts = counts if len(counts) else np.zeros(1, counts.dtype)
+            ids = np.flatnonzero(counts[1:]) + 1
+            new_ids = np.zeros(len(counts), np.uint32)
+            new_ids[ids] = np.arange(1, len(ids) + 1)
+            counts = np.concatenate([counts[:1], counts[ids]])
+        columns.append(_Kept(pack_values(snapshot, f"columns/{column}", dictionary, ids), counts, new_ids))
+    return columns
+
+
+def _unpack_columns(snapshot: Snapshot, store: Tally, facts: Facts) -> None:
+    columns = list_field(facts, "columns", dict)
+    require(len(columns) == store.width, "it has the values of too few or too many columns")
+    for column, dictionary in enumerate(store.dictionaries):
+        unpack_values(snapshot, f"columns/{column}", dictionary, columns[column])
+
+
+def pack_counts(snapshot: Snapshot, store: Tally) -> Facts:
+    columns = _pack_columns(snapshot, store)
+    for column, kept in enumerate(columns):
+        snapshot.arrays[f"columns/{column}/counts"] = kept.counts
+    for joint, members in enumerate(store.joints):
+        counts = packing.stored_counts(store, store.width + joint)
+        cells = np.flatnonzero(counts)
+        ids = packing.joint_ids(store, store.width + joint, cells)
+        runs = [columns[member].renumbered(run) for member, run in zip(members, ids, strict=True)]
+        snapshot.arrays[f"joints/{joint}/ids"] = narrowed(np.concatenate(runs))
+        snapshot.arrays[f"joints/{joint}/counts"] = narrowed(counts[cells])
+    total = list(packing.real_total(store)) if store.real else store.total()
+    return {"total": total, "columns": [kept.facts for kept in columns]}
+
+
+def unpack_counts(snapshot: Snapshot, store: Tally, facts: Facts) -> None:
+    total = _unpack_total(store, facts)
+    _unpack_columns(snapshot, store, facts)
+    for column in range(store.width):
+        counts = _take_counts(snapshot, f"columns/{column}/counts", total, may_be_zero=1)
+        packing.restore_column(store, column, counts)
+    for joint, members in enumerate(store.joints):
+        counts = _take_counts(snapshot, f"joints/{joint}/counts", total)
+        ids = snapshot.take(f"joints/{joint}/ids")
+        require(len(ids) == len(members) * len(counts), "a joint has too few or too many ids")
+        runs = list(ids.reshape(len(members), len(counts)))
+        packing.restore_joint(store, store.width + joint, runs, counts)
+        counts = counts if store.real else counts.astype(np.int64)
+        for member, run in zip(members, runs, strict=True):
+            difference = packing.stored_counts(store, member).copy()
+            np.subtract.at(difference, run, counts)
+            require(np.abs(difference).max() <= _tolerance(total), "a joint disagrees with its columns")
+
+
+def _unpack_total(store: Tally, facts: Facts) -> float:
+    if not store.real and type(facts.get("total")) is int:
+        packing.restore_total(store, total := whole_field(facts, "total", 0))
+        return total
+    parts = list_field(facts, "total", float)
+    require(
+        len(parts) == 2 and 0 <= parts[0] < _LARGEST_REAL and abs(parts[1]) <= parts[0] * _ROUNDING,
+        '"total" is out of range',
+    )
+    packing.restore_total(store, parts)
+    return math.fsum(parts)
+
+
+def _tolerance(total: float) -> float:
+    return total * _ROUNDING + _FADED if isinstance(total, float) else 0
+
+
+def _take_counts(snapshot: Snapshot, name: str, total: float, may_be_zero: int = 0) -> NDArray[Any]:
+    """Counts that add up to the total, and are above 0 but for the first `may_be_zero`."""
+    counts = snapshot.take(name, "f" if isinstance(total, float) else "i")
+    positive = counts[may_be_zero:].min(initial=1) > 0 and counts[:may_be_zero].min(initial=0) >= 0
+    require(positive, f"{name} holds a count that is not above 0")
+    with np.errstate(over="ignore"):
+        wraps = counts.dtype.kind == "i" and counts.itemsize == 8 and counts.sum(dtype=float) > 1.5 * 2**63
+        agrees = not wraps and abs(counts.sum().item() - total) <= _tolerance(total)
+    require(agrees, f"{name} does not add up to the total")
+    return counts
+
+
+def _pack_clock(store: Forgetting) -> Facts:
+    return {"clock": next(word for word, clock in _CLOCKS.items() if clock == store.clock), "now": store.now}
+
+
+def _unpack_clock(store: Forgetting, facts: Facts) -> tuple[Clock, int]:
+    word, now = field(facts, "clock", str), whole_field(facts, "now")
+    require(word in _CLOCKS if store.by_time else word == "unset" and now < 0, "its clock is impossible")
+    return _CLOCKS[word], now
+
+
+def _pack_decay(snapshot: Snapshot, store: Decay) -> Facts:
+    return pack_counts(snapshot, store) | _pack_clock(store) | {"origin": store.origin}
+
+
+def _unpack_decay(snapshot: Snapshot, store: Decay, facts: Facts) -> None:
+    clock, now = _unpack_clock(store, facts)
+    store.origin = whole_field(facts, "origin")
+    require(store.origin <= now, "its counts are from the future")
+    unpack_counts(snapshot, store, facts)
+    store.resume(clock, now)
+    store.advance(now)  # rescales, if the origin is further back than this release lets it be
+
+
+def _pack_window(snapshot: Snapshot, store: Window) -> Facts:
+    columns = _pack_columns(snapshot, store)
+    events, weights, times = store.events()
+    for column, kept in enumerate(columns):
+        ids = events[column].encode(store.dictionaries[column])
+        snapshot.arrays[f"columns/{column}/events"] = narrowed(kept.renumbered(ids))
+    snapshot.arrays["weights"] = np.ones(len(events[0]), np.int8) if weights is None else narrowed(weights)
+    if store.by_time:
+        snapshot.arrays["times"] = np.empty(0, np.int64) if times is None else times
+    return {"total": store.total(), "columns": [kept.facts for kept in columns]} | _pack_clock(store)
+
+
+def _unpack_window(snapshot: Snapshot, store: Window, facts: Facts) -> None:
+    clock, now = _unpack_clock(store, facts)
+    total = whole_field(facts, "total", 0)
+    weights = _take_counts(snapshot, "weights", total)
+    times = None
+    if store.by_time:
+        times = snapshot.take("times").astype(np.int64)
+        require(len(times) == len(weights), "it has too few or too many times")
+        require((times[:-1] <= times[1:]).all() and (times <= now).all(), "its times are out of order")
+        require(clock != Clock.UNSET or not total, "it has events but no clock")
+    _unpack_columns(snapshot, store, facts)
+    events = []
+    for column, dictionary in enumerate(store.dictionaries):
+        ids = snapshot.take(f"columns/{column}/events")
+        require(len(ids) == len(weights), "a column has too few or too many events")
+        require(0 <= ids.min(initial=0) <= ids.max(initial=0) < dictionary.size, "an id belongs to no value")
+        events.append(CodedColumn(ids, KeyColumn.of_dictionary(dictionary)))
+    try:
+        store.update(events, None if total == len(weights) else weights.astype(np.int64), times)
+    except OverflowError:
+        require(False, '"total" is out of range')
+    store.resume(clock, now)
+    store.advance(now)
+    require(store.total() == total, "it holds events that are outside the window")
+
+
+class Form(NamedTuple):
+    pack: Callable[[Snapshot, Any], Facts]  # adds the store's arrays, and returns its facts
+    unpack: Callable[[Snapshot, Any, Facts], None]  # fills an empty store, or raises DataError
+
+
+# By the option that chooses the store.
+FORMS = {
+    None: Form(pack_counts, unpack_counts),
+    "window": Form(_pack_window, _unpack_window),
+    "half_life": Form(_pack_decay, _unpack_decay),
+}
+
+
+def form_of(options: Options) -> Form:
+    return FORMS[next((name for name in FORMS if name and getattr(options, name) is not None), None)]
