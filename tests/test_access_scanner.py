@@ -1,6 +1,6 @@
 import pytest
 
-from fuzz.feeding import rows_of
+from fuzz.feeding import feed, rows_of
 from streament._kernels.access_scanner import FIELDS, AccessScanner
 
 STAMP = "31/Jan/2024:10:00:00 +0000"
@@ -66,6 +66,14 @@ def test_a_cut_line_is_no_record_unless_it_is_a_whole_common_one():
     cuts = [line()[:length] for length in range(1, len(line()))]
     kept = [cut for cut in cuts if rows_of(AccessScanner([], False), cut.encode())]
     assert kept == [line(rest=rest) for rest in ("200 5", "200 51", "200 512", "200 512 ")]
+
+
+def test_digits_after_a_cut_line_are_not_read():
+    """Reading on would run out of the buffer, which the checked build reports."""
+    for length in range(1, line().index(" 512") + 2):
+        scanner = AccessScanner([], False)
+        assert list(feed(scanner, line()[:length].encode() + b"\n", 1000, filler=b"1")) == [[]]
+        assert scanner.skipped == 1
 
 
 def test_a_cut_line_that_runs_into_the_next_is_no_record():

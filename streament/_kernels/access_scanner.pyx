@@ -193,16 +193,18 @@ cdef inline bint read_response(
     cdef const uint8_t* text = scanner.text
     cdef const uint64_t* quotes = scanner.marks[QUOTES]
     cdef Py_ssize_t field, stop
-    if likely(after_digits(text, at + 1) == at + 4 and text[at] == c' '):
+    if likely(text[at] == c' ' and after_digits(text, at + 1) == at + 4):
         stop = at + 4
     elif starts(text + at, b" -", 2):
         stop = at + 2
     else:
         return False
+    if text[stop] != c' ':
+        return False
     spans[STATUS] = Span(at + 1, stop)
     at = after_digits(text, stop + 1) + (text[stop + 1] == c'-')
     spans[BYTES] = Span(stop + 1, at)
-    if text[stop] != c' ' or at == stop + 1 or at < end and text[at] != c' ':
+    if at == stop + 1 or at < end and text[at] != c' ':
         return False
     spans[REFERER] = spans[AGENT] = spans[FORWARDED_FOR] = Span(0, 0)
     for field in range(REFERER, FIELD_COUNT):

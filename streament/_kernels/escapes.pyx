@@ -21,6 +21,7 @@ cdef inline int code_unit(const uint8_t* text) noexcept nogil:
 
 
 cdef uint8_t[256] MEANINGS
+cdef uint8_t letter, meaning
 for letter, meaning in zip(b'"\\/bfnrt', b'"\\/\b\f\n\r\t'):
     MEANINGS[letter] = meaning
 

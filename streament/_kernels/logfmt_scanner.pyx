@@ -16,6 +16,7 @@ cdef enum:
 
 # Leaving out the punctuation of prose and source code is what tells those from records.
 cdef uint8_t[256] IN_KEY
+cdef int code
 for code in range(256):
     IN_KEY[code] = code > 0x20 and code not in b"=\"'(),;{}<>"
 

@@ -1,7 +1,7 @@
 """Values and columns of any kind to nanoseconds since 1970."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 
 import numpy as np
 
@@ -79,7 +79,7 @@ cdef int64_t time_of_datetime(object value) except? -1:
     seconds += c_datetime.datetime_second(value)
     cdef int64_t microseconds = c_datetime.datetime_microsecond(value)
     zone = c_datetime.datetime_tzinfo(value)
-    offset = None if zone is None or zone is UTC else value.utcoffset()
+    offset = None if zone is None or zone is c_datetime.get_utc() else value.utcoffset()
     if offset is not None:
         seconds -= 86_400 * c_datetime.timedelta_days(offset) + c_datetime.timedelta_seconds(offset)
         microseconds -= c_datetime.timedelta_microseconds(offset)
