@@ -16,9 +16,10 @@ cdef class Dictionary:
     cdef Buffer entries  # Key by id; indirect ones point into the arena
     cdef readonly Py_ssize_t size
     cdef Arena arena
+    cdef bint holds_indirect
     cdef public int spellings
 
-    # Linear probing. A slot is 0, or the top half of a hash above id + 1. A hash's top bits are its
+    # Linear probing. A slot is 0, or the top half of a hash above an id. A hash's top bits are its
     # home, so growing the table reads no keys.
     cdef Buffer slots
     cdef int shift

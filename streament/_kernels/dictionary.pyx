@@ -3,8 +3,8 @@
 import os
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
 from .arena cimport Arena
 from .bits cimport likely, load64, prefetch
@@ -12,6 +12,7 @@ from .keys cimport (
     INTEGER,
     OBJECT,
     Key,
+    hash_inline,
     hash_key,
     is_indirect,
     length_of,
@@ -25,7 +26,10 @@ from .objects cimport key_from_object
 
 cdef enum:
     FIRST_SHIFT = 58
-    CACHED_SLOTS = 1 << 14  # up to here the table stays in cache, and prefetching only costs
+    CACHED_SLOTS = 1 << 14  # up to here a table is kept sparse, since it stays in cache anyway
+    SMALL = CACHED_SLOTS // 8
+    GLANCE = 3  # slots that are looked at without a branch
+    LOOKAHEAD = 32
     MOST_VALUES = 0x7FFFFFFF
     WIDEST_DIRECT = 1 << 22
 
@@ -42,24 +46,26 @@ def force_collisions(bint collide):
     new_mixer = 0 if collide else GOLDEN_RATIO
 
 
-cdef inline uint64_t slot_hash(Dictionary self, Key key) noexcept nogil:
-    return hash_key(key, seed_a, seed_b) * self.mixer >> 32 << 32
+cdef inline uint64_t slot_hash(uint64_t rough_hash, uint64_t mixer) noexcept nogil:
+    return (rough_hash * mixer >> 32 | 1) << 32
 
 
 cdef int objects_equal(uint64_t first, uint64_t second) except -1 with gil:
     return bool(<object><void*><size_t>first == <object><void*><size_t>second)
 
 
+cdef inline uint64_t difference_at(const uint8_t* first, const uint8_t* second, size_t at) noexcept nogil:
+    return (load64(first + at) ^ load64(second + at)) | (load64(first + at + 8) ^ load64(second + at + 8))
+
+
 cdef inline bint bytes_equal(const uint8_t* first, const uint8_t* second, size_t length) noexcept nogil:
     """Compare 16 bytes or more. The hashes already agree, so there is no gain in stopping early."""
-    cdef size_t at = 0, last = length - 16
-    cdef uint64_t difference = 0
-    while True:
-        difference |= load64(first + at) ^ load64(second + at)
-        difference |= load64(first + at + 8) ^ load64(second + at + 8)
-        if at == last:
-            return difference == 0
-        at = min(at + 16, last)
+    cdef size_t at = 16, last = length - 16
+    cdef uint64_t difference = difference_at(first, second, 0) | difference_at(first, second, last)
+    while at < last:
+        difference |= difference_at(first, second, at) | difference_at(first, second, min(at + 16, last))
+        at += 32
+    return difference == 0
 
 
 cdef inline int keys_equal(Key stored, Key key) except -1 nogil:
@@ -79,10 +85,10 @@ cdef inline int64_t probe(Dictionary self, Key key, uint64_t hashed, bint insert
     cdef size_t at = hashed >> self.shift
     cdef uint64_t id_
     while slots[at]:
-        id_ = slots[at] - hashed - 1
+        id_ = slots[at] ^ hashed
         if likely(id_ >> 32 == 0) and keys_equal((<Key*>self.entries.data)[id_], key):
             return id_
-        at = (at + 1) & (self.slots.size // 8 - 1)
+        at = (at + 1) & (<uint64_t>-1 >> self.shift)
     return append(self, key, hashed, at) if insert else -1
 
 
@@ -95,13 +101,14 @@ cdef int64_t append(Dictionary self, Key key, uint64_t hashed, size_t at) except
         if self.size >= MOST_VALUES:
             refuse_more_values()
         # Small tables grow fourfold: they are cheap, and each collision is a mispredicted branch.
-        rebuild_slots(self, self.shift - (2 if self.slots.size < 8 * CACHED_SLOTS else 1))
+        rebuild_slots(self, self.shift - (2 if self.size < SMALL else 1))
         at = free_slot(<uint64_t*>self.slots.data, hashed, self.shift)
     if is_indirect(key):
         self.arena.keep(&key)
+        self.holds_indirect = True
     (<Key*>self.entries.data)[self.size] = key
+    (<uint64_t*>self.slots.data)[at] = hashed | self.size
     self.size += 1
-    (<uint64_t*>self.slots.data)[at] = hashed + self.size
     return self.size - 1
 
 
@@ -113,18 +120,104 @@ cdef inline size_t free_slot(const uint64_t* slots, uint64_t hashed, int shift) 
 
 
 cdef int rebuild_slots(Dictionary self, int shift) except -1 nogil:
-    cdef size_t index, count = <size_t>1 << (64 - shift)
+    cdef size_t count = <size_t>1 << (64 - shift)
     cdef size_t grow_at = count // (8 if count <= CACHED_SLOTS else 2)
     cdef Buffer grown = Buffer(NULL, NULL, 0)
-    cdef uint64_t slot
     reserve(&self.entries, grow_at, sizeof(Key))
-    resize(&grown, count, 8)
-    for index in range(self.slots.size // 8):
-        slot = (<uint64_t*>self.slots.data)[index]
-        if slot:
-            (<uint64_t*>grown.data)[free_slot(<uint64_t*>grown.data, slot, shift)] = slot
+    resize(&grown, count + GLANCE, 8)
+    cdef uint64_t taken[GROUP]
+    cdef uint64_t* slots = <uint64_t*>grown.data
+    cdef const uint64_t* old = <uint64_t*>self.slots.data
+    cdef size_t index, group, at = 0, old_count = self.slots.size // 8
+    while at < old_count:
+        group = 0
+        for index in range(at, min(at + GROUP, old_count)):
+            taken[group] = old[index]
+            group += old[index] != 0
+        for index in range(group):
+            slots[free_slot(slots, taken[index], shift)] = taken[index]
+        at += GROUP
     release(&self.slots)
     self.slots, self.shift, self.grow_at = grown, shift, min(grow_at, <size_t>MOST_VALUES)
+    return 0
+
+
+cdef inline bint is_identical(Key stored, Key key) noexcept nogil:
+    return (stored.low ^ key.low) | (stored.high ^ key.high) == 0
+
+
+cdef inline int intern_in_small(
+    Dictionary self, const Key* keys, Py_ssize_t count, uint32_t* ids
+) except -1 nogil:
+    """A sparse table of short keys, where nearly every key is in its home slot."""
+    cdef uint64_t a = seed_a, b = seed_b, mixer = self.mixer
+    cdef const uint64_t* slots = <uint64_t*>self.slots.data
+    cdef const Key* entries = <Key*>self.entries.data
+    cdef int shift = self.shift
+    cdef Py_ssize_t row
+    cdef uint32_t id_
+    for row in range(count):
+        id_ = <uint32_t>slots[hash_inline(keys[row], a, b) * mixer >> shift]
+        if not likely(is_identical(entries[id_], keys[row])):
+            id_ = self.intern_one(keys[row])
+            slots, entries, shift = <uint64_t*>self.slots.data, <Key*>self.entries.data, self.shift
+        ids[row] = id_
+    return 0
+
+
+cdef inline void guess_ids(
+    Dictionary self, const uint64_t* hashes, Py_ssize_t count, uint32_t* ids
+) noexcept nogil:
+    """The id in the first slots whose hash agrees, or else 0."""
+    cdef const uint64_t* slots = <uint64_t*>self.slots.data
+    cdef const Key* entries = <Key*>self.entries.data
+    cdef const uint64_t* home
+    cdef int shift = self.shift
+    cdef Py_ssize_t row, step
+    cdef uint64_t nearest
+    for row in range(min(count, LOOKAHEAD)):
+        prefetch(slots + (hashes[row] >> shift))
+    for row in range(count):
+        prefetch(slots + (hashes[row + LOOKAHEAD] >> shift))
+        home, nearest = slots + (hashes[row] >> shift), <uint64_t>-1
+        for step in range(GLANCE):
+            nearest = min(nearest, home[step] ^ hashes[row])
+        nearest &= -<uint64_t>(nearest >> 32 == 0)
+        ids[row] = nearest
+        prefetch(entries + nearest)
+
+
+cdef int intern_group(Dictionary self, const Key* keys, Py_ssize_t count, uint32_t* ids) except -1 nogil:
+    """Hash, guess and verify in loops of their own, which sort rows into lists in place of branching."""
+    cdef uint64_t hashes[GROUP + LOOKAHEAD]
+    cdef uint16_t indirect[GROUP]
+    cdef uint16_t unsure[GROUP]
+    cdef uint8_t is_wrong[GROUP]
+    cdef uint64_t a = seed_a, b = seed_b, mixer = self.mixer
+    cdef Py_ssize_t row, index, indirect_count = 0, unsure_count = 0
+    for row in range(count):
+        hashes[row] = slot_hash(hash_inline(keys[row], a, b), mixer)
+        indirect[indirect_count] = row
+        indirect_count += is_indirect(keys[row])
+    for index in range(indirect_count):
+        hashes[indirect[index]] = slot_hash(hash_key(keys[indirect[index]], a, b), mixer)
+    memset(hashes + count, 0, 8 * LOOKAHEAD)
+    guess_ids(self, hashes, count, ids)
+
+    cdef const Key* entries = <Key*>self.entries.data
+    for row in range(count):
+        is_wrong[row] = not is_identical(entries[ids[row]], keys[row])
+    for index in range(indirect_count):
+        prefetch(<void*><size_t>entries[ids[indirect[index]]].low)
+    for index in range(indirect_count):
+        row = indirect[index]
+        is_wrong[row] = not keys_equal(entries[ids[row]], keys[row])
+    for row in range(count):
+        unsure[unsure_count] = row
+        unsure_count += is_wrong[row]
+    for index in range(unsure_count):
+        row = unsure[index]
+        ids[row] = probe(self, keys[row], hashes[row], True)
     return 0
 
 
@@ -135,12 +228,14 @@ cdef int widen_direct(
     cdef int64_t lowest = values[0], highest = values[0]
     cdef Py_ssize_t index
     cdef uint64_t span = self.direct.size // 4
+    cdef uint64_t allowed = min(WIDEST_DIRECT, 256 + expected // 4 + 4 * self.size)
+    if <uint64_t>values[0] - <uint64_t>values[count - 1] + allowed > 2 * allowed:  # spares sparse values a pass
+        return 0
     if span:
         lowest, highest = self.direct_base, self.direct_base + span - 1
     for index in range(count):
         lowest, highest = min(lowest, values[index]), max(highest, values[index])
     cdef uint64_t needed = <uint64_t>highest - <uint64_t>lowest
-    cdef uint64_t allowed = min(WIDEST_DIRECT, 256 + expected // 4 + 4 * self.size)
     if needed < span or needed >= allowed or max(highest, -(lowest + 1)) >> 62:
         return 0
     # A margin on both sides, so that creeping values cause few rebuilds.
@@ -173,29 +268,21 @@ cdef class Dictionary:
         return self.intern_one(missing_key())
 
     cdef int64_t intern_one(self, Key key) except -1 nogil:
-        return probe(self, key, slot_hash(self, key), True)
+        return probe(self, key, slot_hash(hash_key(key, seed_a, seed_b), self.mixer), True)
 
     cdef int64_t find(self, Key key) except -2 nogil:
-        return probe(self, key, slot_hash(self, key), False)
+        return probe(self, key, slot_hash(hash_key(key, seed_a, seed_b), self.mixer), False)
 
     cdef int intern(self, const Key* keys, Py_ssize_t count, uint32_t* ids) except -1 nogil:
-        cdef uint64_t hashes[GROUP]
-        cdef Py_ssize_t index, group
-        cdef const uint64_t* slots
+        cdef Py_ssize_t group
         while count:
             group = min(count, GROUP)
-            slots = <uint64_t*>self.slots.data
-            if self.slots.size <= 8 * CACHED_SLOTS:
-                for index in range(group):
-                    ids[index] = probe(self, keys[index], slot_hash(self, keys[index]), True)
+            if group == 1:
+                ids[0] = self.intern_one(keys[0])
+            elif self.size <= SMALL and not self.holds_indirect:
+                intern_in_small(self, keys, group, ids)
             else:
-                for index in range(group):
-                    hashes[index] = slot_hash(self, keys[index])
-                    prefetch(slots + (hashes[index] >> self.shift))
-                for index in range(group):
-                    prefetch(<Key*>self.entries.data + <uint32_t>slots[hashes[index] >> self.shift] - 1)
-                for index in range(group):
-                    ids[index] = probe(self, keys[index], hashes[index], True)
+                intern_group(self, keys, group, ids)
             keys, ids, count = keys + group, ids + group, count - group
         return 0
 
@@ -220,6 +307,10 @@ cdef class Dictionary:
         cdef uint32_t rows[GROUP]
         cdef uint32_t found[GROUP]
         cdef Py_ssize_t misses = 0
+        if not span:
+            for index in range(count):
+                unknown[index] = scalar_key(INTEGER, values[index])
+            return self.intern(&unknown[0], count, ids)
         for index in range(known, count):
             offset = values[index] - base
             ids[index] = direct[offset] if offset < span else 0

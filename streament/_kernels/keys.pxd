@@ -157,10 +157,14 @@ cdef inline uint64_t hash_bytes(
     return front + fold(load64(last) ^ seed_a, load64(last + 8) ^ back)
 
 
+cdef inline uint64_t hash_inline(Key key, uint64_t seed_a, uint64_t seed_b) noexcept nogil:
+    return fold(key.low ^ seed_a, key.high ^ seed_b)
+
+
 cdef inline uint64_t hash_key(Key key, uint64_t seed_a, uint64_t seed_b) noexcept nogil:
     """A hash that needs one more mixing step. Only an OBJECT's differs between processes."""
     if not is_indirect(key):
-        return fold(key.low ^ seed_a, key.high ^ seed_b)
+        return hash_inline(key, seed_a, seed_b)
     if tag_of(key) == OBJECT:
         return fold(key.high ^ seed_a, seed_b)
     return hash_bytes(<const uint8_t*><size_t>key.low, length_of(key), seed_a, seed_b) + tag_of(key)
