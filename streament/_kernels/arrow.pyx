@@ -4,12 +4,21 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
+from cpython.object cimport PyTypeObject
 from cpython.pycapsule cimport PyCapsule_GetPointer
+from cpython.ref cimport Py_INCREF
 from libc.stdint cimport int64_t, uint8_t
 
 from .bits cimport load32
 
 cnp.import_array()
+
+
+cdef extern from "numpy/arrayobject.h":
+    cnp.ndarray PyArray_NewFromDescr(
+        PyTypeObject* kind, cnp.dtype item, int dimensions, cnp.npy_intp* shape, cnp.npy_intp* strides,
+        void* data, int flags, void* parent
+    )
 
 
 # The three layouts are fixed by the Arrow specification.
@@ -121,29 +130,28 @@ cdef class Array:
             and all([self.array.buffers[at] == other.array.buffers[at] for at in range(self.buffer_count)])
         )
 
-    def buffer(self, Py_ssize_t index, dtype, Py_ssize_t count):
-        """The first count items of a buffer, read-only."""
+    cpdef buffer(self, Py_ssize_t index, dtype, Py_ssize_t count, Py_ssize_t skip=0):
+        """Items of a buffer, read-only."""
         if count == 0:
             return np.empty(0, dtype)
         if not 0 <= index < self.buffer_count or self.array.buffers[index] == NULL:
             raise ValueError("the Arrow data is malformed: a buffer is absent")
-        dtype = np.dtype(dtype)
-        cdef cnp.npy_intp size = count * dtype.itemsize
-        cdef cnp.ndarray raw = cnp.PyArray_SimpleNewFromData(
-            1, &size, cnp.NPY_UINT8, <void*>self.array.buffers[index]
-        )
-        cnp.set_array_base(raw, self.owner)
-        cnp.PyArray_CLEARFLAGS(raw, cnp.NPY_ARRAY_WRITEABLE)
-        return raw.view(dtype)
+        cdef cnp.dtype item = np.dtype(dtype)
+        cdef cnp.npy_intp size = count
+        cdef char* first = <char*>self.array.buffers[index] + skip * item.itemsize
+        Py_INCREF(item)  # the new array takes this reference
+        items = PyArray_NewFromDescr(<PyTypeObject*>cnp.ndarray, item, 1, &size, NULL, first, 0, NULL)
+        cnp.set_array_base(items, self.owner)
+        return items
 
     def items(self, dtype, Py_ssize_t extra=0):
         """The item of each row, and extra more."""
-        return self.buffer(1, dtype, self.offset + self.length + extra)[self.offset:]
+        return self.buffer(1, dtype, self.length + extra, self.offset)
 
     def bits(self, Py_ssize_t index):
         """The bit of each row in a buffer, as booleans."""
         cdef Py_ssize_t skip = self.offset % 8
-        packed = self.buffer(index, np.uint8, (self.offset + self.length + 7) // 8)[self.offset // 8:]
+        packed = self.buffer(index, np.uint8, (skip + self.length + 7) // 8, self.offset // 8)
         return np.unpackbits(packed, bitorder="little")[skip:skip + self.length].view(bool)
 
     cdef bint may_have_nulls(self) noexcept:

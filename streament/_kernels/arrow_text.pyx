@@ -23,6 +23,9 @@ cdef enum:
     INSIDE_VIEW = 12  # the longest value that a view holds itself
 
 
+cdef object VIEW_DTYPE = np.dtype(f"V{VIEW}")
+
+
 cdef inline Key value_key(const uint8_t* data, size_t length, size_t readable, bint is_text) noexcept nogil:
     """The key of a value that has this many readable bytes from its start."""
     if likely(is_text and readable >= 16):
@@ -84,7 +87,8 @@ cdef class OffsetColumn(ArrayColumn):
     cdef bint is_text
 
     def __cinit__(self, offsets, content, bint is_text):
-        self.hold(np.require(offsets, np.int32 if offsets.dtype == np.int32 else np.int64, "CA"))
+        cdef int wanted = cnp.NPY_INT32 if offsets.itemsize == 4 else cnp.NPY_INT64
+        self.hold(cnp.PyArray_FROM_OTF(offsets, wanted, cnp.NPY_ARRAY_IN_ARRAY))
         self.length = max(self.length - 1, 0)
         self.content, self.is_text = np.ascontiguousarray(content, np.uint8), is_text
 
@@ -112,7 +116,7 @@ cdef class ViewColumn(ArrayColumn):
     cdef bint is_text
 
     def __cinit__(self, views, tuple buffers not None, bint is_text):
-        self.hold(np.ascontiguousarray(views, f"V{VIEW}"))
+        self.hold(np.ascontiguousarray(views, VIEW_DTYPE))
         self.buffers = tuple([np.ascontiguousarray(buffer, np.uint8) for buffer in buffers])
         self.is_text = is_text
         resize(&self.spans, 1 + len(buffers), sizeof(Span))

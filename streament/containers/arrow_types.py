@@ -15,6 +15,7 @@ from .._kernels.number_column import NumberColumn, TimeColumn
 from .._kernels.object_column import ObjectColumn
 
 _NUMBERS = dict(zip("cCsSiIlLefg", "bBhHiIqQefd", strict=True))  # to NumPy's type codes
+_VIEW = np.dtype("V16")
 _UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
 _INTERVALS = {"tiM": "i4", "tiD": "i4,i4", "tin": "i4,i4,i8"}
 _MILLISECONDS_A_DAY = 86_400_000
@@ -47,7 +48,7 @@ def _in_place(field: Field, array: Array) -> ArrayColumn | None:
     if format in ("vu", "vz"):
         sizes = array.buffer(array.buffer_count - 1, np.int64, array.buffer_count - 3).tolist()
         buffers = tuple(array.buffer(2 + index, np.uint8, size) for index, size in enumerate(sizes))
-        return ViewColumn(array.items("V16"), buffers, format == "vu")
+        return ViewColumn(array.items(_VIEW), buffers, format == "vu")
     if format == "b":
         return NumberColumn(array.bits(1))
     if format == "tdD":

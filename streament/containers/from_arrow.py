@@ -1,6 +1,7 @@
 """Arrow arrays, tables and streams as columns, through the PyCapsule interface."""
 
 from collections.abc import Hashable, Iterator, Sequence, Sized
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,11 @@ def arrow_batches(source: Any) -> Iterator[Column]:
     field, arrays = open_arrow(source)
     if field.format == STRUCT:
         raise not_one_column(f"a table with the columns {[child.name for child in field.children]}")
-    return (column_of(field, array) for array in arrays)
+    return map(column_of, repeat(field), arrays)
 
 
 def arrow_column(source: Any) -> Column:
-    return _joined(list(arrow_batches(source)))
+    return _joined([*arrow_batches(source)])
 
 
 def arrow_table_batches(source: Any, names: Sequence[Hashable]) -> Iterator[list[Column]]:

@@ -42,6 +42,11 @@ def masked_column(array: NDArray[Any], mask: NDArray[np.bool_]) -> Column:
     return ObjectColumn(np.where(mask, np.array(None), array.astype(object, copy=False)))
 
 
+def masked_array_column(array: Any) -> Column:
+    plain = np.asarray(array)
+    return numpy_column(plain) if array.mask is np.ma.nomask else masked_column(plain, array.mask)
+
+
 def _wrong_shape(array: NDArray[Any]) -> TypeError:
     if array.ndim == 0:
         return TypeError("expected a sequence of values, but got a single one; use add() for one value")

@@ -2,19 +2,26 @@
 
 import sys
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from ..errors import ColumnError
 
 
 def is_a(value: object, module: str, *classes: str) -> bool:
-    """Whether the value is of one of these classes. It cannot be if their module was never imported."""
+    kind: Any = type(value)
+    return descends_from(kind, module, *classes)
+
+
+@lru_cache(1024)
+def descends_from(kind: type, module: str, *classes: str) -> bool:
+    """Whether a class is one of these. It cannot be if their module was never imported."""
     library = sys.modules.get(module)
-    return library is not None and any(isinstance(value, getattr(library, name, ())) for name in classes)
+    return library is not None and any(issubclass(kind, getattr(library, name, ())) for name in classes)
 
 
-def speaks_arrow(value: Any) -> bool:
-    return hasattr(type(value), "__arrow_c_stream__") or hasattr(type(value), "__arrow_c_array__")
+def speaks_arrow(kind: type) -> bool:
+    return hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__")
 
 
 def not_one_column(what: str) -> TypeError:

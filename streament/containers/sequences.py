@@ -1,7 +1,8 @@
 """One-dimensional containers as columns."""
 
 import array
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -12,9 +13,9 @@ from .._kernels.number_column import NumberColumn
 from .._kernels.object_column import ObjectColumn
 from ..chunk import Chunk
 from .from_arrow import arrow_batches, arrow_column
-from .from_numpy import masked_column, numpy_column
+from .from_numpy import masked_array_column, numpy_column
 from .from_pandas import pandas_column
-from .kinds import is_a, not_one_column, speaks_arrow
+from .kinds import descends_from, not_one_column, speaks_arrow
 
 BATCH_ROWS = 8192  # pulled from an iterator at a time: few enough that the objects stay in cache
 _RANGE_ROWS = 1 << 20
@@ -22,14 +23,10 @@ _RANGE_ROWS = 1 << 20
 
 def to_column(values: Any) -> Column:
     """All of a one-dimensional container, without a copy where its layout allows."""
-    kind = type(values)
-    if kind is np.ndarray:
-        return numpy_column(values)
-    if kind is list or kind is tuple:
-        return ObjectColumn(values)
-    if (column := _stored_column(values)) is not None:
-        return column
-    if speaks_arrow(values):
+    kind: Any = type(values)
+    if (reader := _reader(kind)) is not None:
+        return reader(values)
+    if speaks_arrow(kind):
         return arrow_column(values)
     return _range_column(values) if kind is range else ObjectColumn(_iterate(values))
 
@@ -39,42 +36,55 @@ def column_batches(values: Any) -> Iterator[Column]:
 
     If an iterator raises, the items that it gave before are yielded first.
     """
-    kind = type(values)
-    if kind is np.ndarray or kind is list or kind is tuple:
-        return iter((to_column(values),))
-    if (column := _stored_column(values)) is not None:
-        return iter((column,))
-    if speaks_arrow(values):
-        return iter((arrow_column(values),)) if isinstance(values, Sized) else arrow_batches(values)
+    kind: Any = type(values)
+    if (reader := _reader(kind)) is not None:
+        return iter((reader(values),))
+    if speaks_arrow(kind):
+        return arrow_batches(values)
     if kind is range:
         return (_range_column(values[at : at + _RANGE_ROWS]) for at in range(0, len(values), _RANGE_ROWS))
     return _pulled_batches(_iterate(values))
 
 
-def _stored_column(values: Any) -> Column | None:
-    """The column over a container whose memory can be read as it is, but for Arrow's."""
-    if isinstance(values, Column):
-        return values
-    if isinstance(values, np.ndarray):
-        if is_a(values, "numpy.ma", "MaskedArray") and np.ma.getmask(values) is not np.ma.nomask:
-            return masked_column(np.asarray(values), np.ma.getmaskarray(values))
-        return numpy_column(np.asarray(values))
-    if isinstance(values, str):
-        return _characters(values)
+@lru_cache(256)
+def _reader(kind: Any) -> Callable[[Any], Column] | None:
+    """What makes a column of this class of container, if all of its values are in memory."""
+    if kind is list or kind is tuple:
+        return ObjectColumn
+    if kind is np.ndarray:
+        return numpy_column
+    if issubclass(kind, Column):
+        return lambda column: column
+    if issubclass(kind, str):
+        return _characters
+    if issubclass(kind, bytes | bytearray | memoryview | array.array):
+        return _buffer_column
+    if descends_from(kind, "numpy.ma", "MaskedArray"):
+        return masked_array_column
+    if descends_from(kind, "pandas", "Series", "Index"):
+        return pandas_column
+    if descends_from(kind, "pandas.api.extensions", "ExtensionArray"):
+        return pandas_column
+    if descends_from(kind, "polars", "Series"):
+        return _polars_column
+    if issubclass(kind, Chunk | Mapping) or descends_from(kind, "pandas", "DataFrame"):
+        raise not_one_column(f"a {kind.__name__}")
+    if speaks_arrow(kind):
+        return arrow_column if issubclass(kind, Sized) else None
+    if hasattr(kind, "__array__"):  # never iterated: the items of a tensor hash by identity
+        return lambda values: numpy_column(np.asarray(values))
+    return None
+
+
+def _polars_column(series: Any) -> Column:
+    # Polars would export the addresses of its objects.
+    return ObjectColumn(series.to_list()) if series.dtype.is_object() else arrow_column(series)
+
+
+def _buffer_column(values: Any) -> Column:
     if isinstance(values, array.array) and values.typecode in "uw":
         return _characters(values.tounicode())
-    if isinstance(values, bytes | bytearray | memoryview | array.array):
-        return numpy_column(np.asarray(memoryview(values)))
-    if is_a(values, "pandas", "Series", "Index") or is_a(values, "pandas.api.extensions", "ExtensionArray"):
-        return pandas_column(values)
-    if is_a(values, "polars", "Series"):
-        # Polars would export the addresses of its objects.
-        return ObjectColumn(values.to_list()) if values.dtype.is_object() else None
-    if isinstance(values, Chunk | Mapping) or is_a(values, "pandas", "DataFrame"):
-        raise not_one_column(f"a {type(values).__name__}")
-    if hasattr(type(values), "__array__") and not speaks_arrow(values):  # tensors hash by identity
-        return numpy_column(np.asarray(values))
-    return None
+    return numpy_column(np.asarray(memoryview(values)))
 
 
 def _characters(text: str) -> Column:

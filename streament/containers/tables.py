@@ -27,7 +27,7 @@ def table_batches(table: Any, names: Sequence[Hashable]) -> Iterator[list[Column
         return _column_table_batches(columns, names)
     if is_a(table, "polars", "LazyFrame"):
         raise TypeError("a LazyFrame holds no rows yet; pass frame.collect() or frame.collect_batches()")
-    if speaks_arrow(table) and not is_a(table, "pandas", "Series"):
+    if speaks_arrow(type(table)) and not is_a(table, "pandas", "Series"):
         return arrow_table_batches(table, names)
     if isinstance(table, str | bytes) or not isinstance(table, Iterable):
         raise TypeError(
@@ -92,7 +92,7 @@ def _refuse_one_record(table: Mapping[Any, Any], names: Sequence[Hashable]) -> N
     for name in [name for name in names if name in table] or table:
         value = table[name]
         if isinstance(value, str | bytes | Mapping) or not (
-            hasattr(value, "__iter__") or speaks_arrow(value)
+            hasattr(value, "__iter__") or speaks_arrow(type(value))
         ):
             raise TypeError(
                 f"expected a column of values for {name!r}, but got one {type(value).__name__}; "
