@@ -67,7 +67,8 @@ def compare_with_infomeasure():
     for method in METHODS:
         approach = INFOMEASURE_NAMES.get(method, method.replace("-", "_"))
         ours = [corrected_entropy(np.bincount(sample), method) for sample in samples]
-        theirs = [infomeasure.entropy(sample, approach=approach, base=2) for sample in samples]
+        with np.errstate(over="ignore"):  # Its NSB integrand overflows, and the result is then NaN.
+            theirs = [infomeasure.entropy(sample, approach=approach, base=2) for sample in samples]
         rows.append([method, *(f"{abs(a - b):.1e}" for a, b in zip(ours, theirs, strict=True))])
     header = ["method", *(f"Zipf {exponent}, {values}" for exponent, values, _ in shapes)]
     print_table(f"Difference from infomeasure {infomeasure.__version__}, in bits", header, rows)

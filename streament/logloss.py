@@ -1,21 +1,18 @@
 """The streaming cross-entropy of a classifier."""
 
 import math
-import os
-import threading
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from streament import predictions
+from streament._kernels.guard import Guard
 from streament.measures import in_base
 from streament.state.snapshot import Snapshot, field, require
 
-# Held only to add up two tallies, so all objects can share it, and a fork can wait for it.
-_LOCK = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release)
+# Held only to add up two tallies, so all objects can share it, and none has a lock to pickle.
+_LOCK = Guard()
 
 
 class _Tally(NamedTuple):

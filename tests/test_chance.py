@@ -185,6 +185,12 @@ def test_sizes_rescale_the_counts():
         expected_js(p, q, sizes=(math.nan, 5))
 
 
+def test_totals_too_large_for_a_float_to_count():
+    assert expected_js(np.array([3]), np.array([30280661674096180])) == 0
+    p, q = np.array([3, 1]), np.array([3, 2])
+    assert expected_js(p, q * 2**60) == pytest.approx(expected_js(p, q * 10**12), abs=1e-11)
+
+
 def test_all_unique_samples_are_expected_to_be_disjoint():
     p = np.repeat([1, 0], [30, 700])
     assert expected_js(p, 1 - p) == js_divergence(p, 1 - p) == 1

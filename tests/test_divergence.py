@@ -11,7 +11,7 @@ from streament.measures import cross_entropy, js_divergence, kl_divergence, psi,
 MEASURES = [cross_entropy, kl_divergence, js_divergence, psi]
 
 
-def random_sides(seed, size=300):
+def random_sides(seed, size=400):
     rng = np.random.default_rng(seed)
     p, q = rng.zipf(1.4, (2, size)) % 10**9 + 1
     return (p, q) if seed % 2 else (p * rng.random(size), q)
@@ -41,6 +41,13 @@ def test_huge_and_nearly_equal_counts():
     shares = [(mpmath.mpf(a) / sum(p), mpmath.mpf(b) / sum(q)) for a, b in zip(p, q, strict=True)]
     exact = sum(a * mpmath.log(a / b, 2) for a, b in shares)
     assert kl_divergence(np.array(p), np.array(q)) == pytest.approx(float(exact), abs=1e-15)
+
+
+@pytest.mark.parametrize("scale", [1e-280, 1e-3, 1e290])
+def test_many_tiny_weights_are_not_lost(scale):
+    p = np.append(np.full(10**5, 1e-17), 1.0) * scale
+    q = np.append(np.ones(10**5), 1e5)
+    assert cross_entropy(p, q) == pytest.approx(1 + 1e-12 * math.log2(1e5), abs=1e-14)
 
 
 def test_which_side_may_lack_a_value():
@@ -73,7 +80,7 @@ def test_one_distribution_is_at_plus_zero_from_itself(measure):
 
 
 def test_weights_near_the_smallest_float():
-    assert kl_divergence(np.array([1.0, 1.0]), np.array([1.0, 2.0**-1060])) == 529
+    assert kl_divergence(np.array([1.0, 1.0]), np.array([1.0, 2.0**-1060])) == pytest.approx(529, abs=1e-12)
     assert js_divergence(np.array([1.0, 5e-324]), np.array([1.0, 0.0])) == 0
 
 

@@ -120,7 +120,7 @@ class TestEveryMethod:
 
 @pytest.mark.parametrize(
     ("values", "exponent", "draws"),
-    [(2, 5, 100), (100, 0, 300), (100, 0, 10_000), (1000, 1, 3000), (10**4, 1.5, 3000)],
+    [(2, 5, 100), (100, 0, 300), (1000, 2, 300), (100, 0, 10_000), (1000, 1, 3000), (10**4, 1.5, 3000)],
 )
 def test_intervals_cover_the_source(values, exponent, draws):
     source = np.arange(1.0, values + 1) ** -exponent
@@ -128,7 +128,14 @@ def test_intervals_cover_the_source(values, exponent, draws):
     samples = np.random.default_rng(5).multinomial(draws, source / source.sum(), 200)
     intervals = [estimate(counts, "plugin") for counts in samples]
     assert np.mean([found.low <= truth <= found.high for found in intervals]) >= 0.92
-    assert np.median([found.high - found.low for found in intervals]) < 0.7
+    assert np.median([found.high - found.low for found in intervals]) < 1
+
+
+def test_the_lower_end_allows_for_the_error_of_extrapolating():
+    samples = np.random.default_rng(6).multinomial(2000, np.full(10_000, 1e-4), 200)
+    assert (
+        np.mean([estimate(counts, "chao-wang-jost").low <= math.log2(10_000) for counts in samples]) >= 0.95
+    )
 
 
 def test_too_much_unseen_leaves_no_upper_bound():

@@ -3,9 +3,10 @@
 import numpy as np
 
 from streament._kernels import hypergeometric
+from streament._kernels.divergences import Sides
 
 from .divergence import snap_to_unit
-from .groups import Counts, Floats, group, group_observations, group_pairs, is_whole, ordered_sum
+from .groups import Counts, Floats, group, group_observations, group_pairs, is_whole
 from .units import LN2, snap
 
 # Stands in for a known distribution, and leaves sums of counts exact in a float.
@@ -44,13 +45,15 @@ def expected_js(p: Counts, q: Counts, *, sizes: tuple[float, float] | None = Non
     >>> round(expected_js(np.array([2, 0]), np.array([0, 2])), 6)
     0.333333
     """
-    p, q, repeats = group_pairs(p, q)
-    p_total, q_total = ordered_sum(p * repeats), ordered_sum(q * repeats)
-    if sizes is None:
-        if not (is_whole(p) and is_whole(q)):
-            raise ValueError("fractional counts do not say how large the samples were: give sizes=")
+    p, q, repeats = _group_mixed_pairs(p, q)
+    sides = Sides(p, q, repeats)
+    p_total, q_total = sides.p_total, sides.q_total
+    if sizes is None and not (is_whole(p) and is_whole(q)):
+        raise ValueError("fractional counts do not say how large the samples were: give sizes=")
+    if sizes is None and max(p_total, q_total) <= _LARGEST_SIZE:
         p_size, q_size, pooled = p_total, q_total, p + q
     else:
+        sizes = (p_total, q_total) if sizes is None else sizes
         if not all(size > 0 for size in sizes):
             raise ValueError(f"sizes must be positive, not {sizes!r}")
         p_size, q_size = (max(1, round(min(size, _LARGEST_SIZE))) for size in sizes)
@@ -63,6 +66,18 @@ def expected_js(p: Counts, q: Counts, *, sizes: tuple[float, float] | None = Non
     counts, weights = _whole_groups(pooled, repeats)
     nats = hypergeometric.js_divergence(counts, weights, min(p_size, q_size), max(p_size, q_size))
     return snap_to_unit(nats / LN2)
+
+
+def _group_mixed_pairs(p: Counts, q: Counts) -> tuple[Counts, Counts, Floats]:
+    """Also groups the whole counts of a wide baseline that a decayed window does not have."""
+    if p.dtype.kind == "f" and q.dtype.kind == "i" and p.shape == q.shape:
+        present = p != 0
+        absent = group(np.where(present, 0, q))
+        p = np.append(p[present], np.zeros(absent.counts.size))
+        repeats = np.append(np.ones(p.size - absent.counts.size), absent.repeats)
+        return p, np.append(q[present], absent.counts), repeats
+    p, q, grouped = group_pairs(p, q)
+    return p.astype(float, copy=False), q, np.ones(p.size) if grouped is None else grouped
 
 
 def _two_events(typical_weight: float) -> float:

@@ -7,24 +7,18 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from .groups import Counts, Floats, check_sides, group_pairs, ordered_sum, total_of
-from .units import NOISE, snap
+from streament._kernels.divergences import Sides
+
+from .groups import Counts, Floats, group_pairs
+from .units import LN2, NOISE, snap
 
 _ROUNDING = 1e-15
 
 
-def _shares(p: Counts, q: Counts, smoothing: float) -> tuple[Floats, Floats, Floats]:
+def _sides(p: Counts, q: Counts, smoothing: float = 0) -> Sides:
     if not isinstance(smoothing, Real) or not 0 <= float(smoothing) < math.inf:
         raise ValueError(f"smoothing must be a finite number, 0 or more, not {smoothing!r}")
-    p, q, repeats = group_pairs(p, q)
-    if smoothing:
-        p, q = p + float(smoothing), q + float(smoothing)
-    return p / ordered_sum(p * repeats), q / ordered_sum(q * repeats), repeats
-
-
-def _log2(shares: Floats) -> Floats:
-    """Finite at 0, so that 0 log 0 is 0."""
-    return np.log2(np.where(shares > 0, shares, 1.0))
+    return Sides(*group_pairs(p, q), float(smoothing))
 
 
 def cross_entropy(p: Counts, q: Counts, smoothing: float = 0) -> float:
@@ -33,10 +27,7 @@ def cross_entropy(p: Counts, q: Counts, smoothing: float = 0) -> float:
     >>> cross_entropy(np.array([1, 0]), np.array([1, 3]))
     2.0
     """
-    p, q, repeats = _shares(p, q, smoothing)
-    if not q.all():
-        return math.inf
-    return snap(-ordered_sum(repeats * p * np.log2(q)))
+    return snap(_sides(p, q, smoothing).cross_entropy() / LN2)
 
 
 def kl_divergence(p: Counts, q: Counts, smoothing: float = 0) -> float:
@@ -44,10 +35,7 @@ def kl_divergence(p: Counts, q: Counts, smoothing: float = 0) -> float:
 
     Kullback and Leibler (1951), On information and sufficiency.
     """
-    p, q, repeats = _shares(p, q, smoothing)
-    if not q.all():
-        return math.inf
-    return snap(ordered_sum(repeats * p * (_log2(p) - np.log2(q))))
+    return snap(_sides(p, q, smoothing).kl() / LN2)
 
 
 def js_divergence(p: Counts, q: Counts, smoothing: float = 0) -> float:
@@ -55,10 +43,7 @@ def js_divergence(p: Counts, q: Counts, smoothing: float = 0) -> float:
 
     Lin (1991), Divergence measures based on the Shannon entropy.
     """
-    p, q, repeats = _shares(p, q, smoothing)
-    log_mixture = _log2((p + q) / 2)
-    terms = p * (_log2(p) - log_mixture) + q * (_log2(q) - log_mixture)
-    return snap_to_unit(ordered_sum(repeats * terms) / 2)
+    return snap_to_unit(_sides(p, q, smoothing).js() / LN2)
 
 
 def snap_to_unit(divergence: float) -> float:
@@ -72,10 +57,7 @@ def psi(p: Counts, q: Counts, smoothing: float = 0) -> float:
     It is the sum of both KL divergences: Jeffreys (1946), An invariant form for the prior probability
     in estimation problems.
     """
-    p, q, repeats = _shares(p, q, smoothing)
-    if not (p.all() and q.all()):
-        return math.inf
-    return snap(ordered_sum(repeats * (p - q) * (np.log(p) - np.log(q))))
+    return snap(_sides(p, q, smoothing).psi())
 
 
 def share_changes(p: Counts, q: Counts, n: int | None) -> tuple[NDArray[np.intp], Floats, Floats]:
@@ -87,8 +69,8 @@ def share_changes(p: Counts, q: Counts, n: int | None) -> tuple[NDArray[np.intp]
     n = p.size if n is None else operator.index(n)
     if n < 0:
         raise ValueError(f"n must be 0 or more, not {n}")
-    check_sides(p, q)
-    p_total, q_total = total_of(p), total_of(q)
+    sides = _sides(p, q)
+    p_total, q_total = sides.p_total, sides.q_total
     # Multiplying across keeps ties between whole counts exact; dividing would break them by rounding.
     # Scaling by a power of two is exact too, and keeps the products of extreme weights in range.
     (p_scale, p_exponent), (q_scale, q_exponent) = math.frexp(p_total), math.frexp(q_total)
