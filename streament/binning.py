@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import pairwise
 from numbers import Integral
 from typing import Any
@@ -23,12 +22,20 @@ def _show(edge: float) -> str:
     return repr(edge).removesuffix(".0")
 
 
-@dataclass(frozen=True)
 class Bins:
     """The function that `bins` makes. `labels` lists its results, lowest first."""
 
-    edges: tuple[float, ...]
-    labels: tuple[str, ...] = field(compare=False)
+    def __init__(self, edges: tuple[float, ...]) -> None:
+        self.edges = edges
+        shown = list(map(_show, edges))
+        inner = (f"[{low}, {high})" for low, high in pairwise(shown))
+        self.labels = (f"<{shown[0]}", *inner, f">={shown[-1]}")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Bins) and self.labels == other.labels
+
+    def __hash__(self) -> int:
+        return hash(self.labels)
 
     def __call__(self, value: object) -> str | None:
         if value is None:
@@ -71,6 +78,4 @@ def bins(edges: Iterable[float]) -> Bins:
     finite = tuple(edge for edge in numbers if -math.inf < edge < math.inf)
     if not finite:
         raise ValueError("bins needs at least one finite edge")
-    shown = list(map(_show, finite))
-    inner = (f"[{low}, {high})" for low, high in pairwise(shown))
-    return Bins(finite, (f"<{shown[0]}", *inner, f">={shown[-1]}"))
+    return Bins(finite)

@@ -1,6 +1,7 @@
 """The streaming cross-entropy of a classifier."""
 
 import math
+import os
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple, Self
 
