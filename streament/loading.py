@@ -7,6 +7,7 @@ from .errors import DataError
 from .histogram import Histogram
 from .logloss import LogLoss
 from .profile import Converters, Profile
+from .state.signature import starts_as_state
 from .state.snapshot import NewerStateError, field, require
 
 _KINDS: dict[str, Any] = {"histogram": Histogram, "profile": Profile, "logloss": LogLoss}
@@ -18,7 +19,7 @@ def load(path: str | os.PathLike[str], *, convert: Converters | None = None) -> 
     A file cannot hold functions, so a profile that had `convert=` counts no more rows unless they are
     given again here. Reading and merging need none.
     """
-    from .state.container import read_state, starts_as_state
+    from .state.container import read_state
 
     with open(os.fspath(path), "rb") as file:
         if not starts_as_state(file):
@@ -44,8 +45,6 @@ def load(path: str | os.PathLike[str], *, convert: Converters | None = None) -> 
 
 def is_state_file(path: str | os.PathLike[str]) -> bool:
     """Whether this is a regular file that begins as a saved state does. A pipe is left unread."""
-    from .state.container import starts_as_state
-
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     with open(path, "rb") as file:

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,3 +23,10 @@ def vector_path(request):
     vectors.choose(request.param)
     yield request.param
     vectors.choose(before)
+
+
+@pytest.fixture(scope="session")
+def example_log(tmp_path_factory):
+    path = tmp_path_factory.mktemp("example") / "access.log"
+    subprocess.run([sys.executable, Path(__file__).parents[1] / "examples" / "make_log.py", path], check=True)
+    return path

@@ -26,13 +26,6 @@ def python_blocks(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
 
 
-@pytest.fixture(scope="module")
-def example_log(tmp_path_factory):
-    path = tmp_path_factory.mktemp("example") / "access.log"
-    subprocess.run([sys.executable, ROOT / "examples" / "make_log.py", path], check=True)
-    return path
-
-
 @pytest.mark.parametrize("page", filter(python_blocks, PAGES), ids=lambda page: page.name)
 def test_the_examples_of_a_page_run(page, example_log, tmp_path):
     shutil.copy(example_log, tmp_path)

@@ -1,16 +1,21 @@
 """streament compare"""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
 
+from ..profile import Profile
 from ..report import Report
-from ..text import printable
 from .failures import THRESHOLD_PASSED
-from .options import columns_option, counting_options, parsed, sources_argument
+from .options import columns_option, counting_options, parsed, sources_argument, variable_name
 from .output import say, show
+
+_CLOCK_NAME = r"(?i)\s*[@_]?(ts|date|(date)?_?time|.*time_?stamp|time_(local|iso8601))\s*"
+_STAMP = r"\d:\d\d|\d[-/.]\w+[-/.]\d|^\d{10}"
+_NOTICEABLE = 0.001
 
 
 def _threshold(limit: float) -> float:
@@ -50,8 +55,7 @@ def compare(
       streament compare today.csv yesterday.csv
       streament compare access.log --baseline month.state --fail-above 0.1
     """
-    from .inputs import facts_of, profile_of
-    from .tables import variable_name
+    from .inputs import facts_of
 
     if not baseline:
         if len(sources) != 2:
@@ -59,7 +63,7 @@ def compare(
         sources, baseline = sources[:1], sources[1:]
     if "-" in sources and "-" in baseline:
         raise click.UsageError("standard input can be only one of the two sides")
-    old, new = profile_of(baseline, **what), profile_of(sources, **what)
+    new, old = _count_both(sources, baseline, **what)
     report = new.compare(old, base)
     failed = [row["column"] for row in report if fail_above is not None and row["adjusted_js"] > fail_above]
     facts = {**facts_of(new), "baseline": facts_of(old), "fail_above": fail_above, "failed": failed}
@@ -72,18 +76,55 @@ def compare(
     return THRESHOLD_PASSED if failed else 0
 
 
+def _count_both(sources: Sequence[str], baseline: Sequence[str], **what: Any) -> list[Profile]:
+    """Against a saved state, files are counted in the way that it was."""
+    from .inputs import Inputs, refuse_idle_options, require_same_conversions
+
+    sides, named = [Inputs(sources), Inputs(baseline)], what["columns"] is not None
+    refuse_idle_options(what["reading"], *sides)
+    if (state := sides[1].saved or sides[0].saved) is not None:
+        what["missing"] = what["missing"] or state._options.missing
+        what["columns"] = what["columns"] or state.variables
+        if any(side.files for side in sides):
+            require_same_conversions(state, what["columns"], what["reading"])
+    profiles = [side.profile(**what) for side in sides]
+    if not named:
+        _leave_out_clocks(*profiles)
+    return profiles
+
+
+def _leave_out_clocks(new: Profile, old: Profile) -> None:
+    """Two days never share their time stamps, so those would fail every --fail-above."""
+    from .states import narrow
+
+    shared = [name for name in new.columns if name in old]
+    clocks = [name for name in shared if _is_clock(new, name)]
+    if clocks and len(clocks) < len(shared):
+        for side in new, old:
+            narrow(side, None, clocks)
+        new.notes += [f"{name!r} holds time stamps and was left out; -c compares it" for name in clocks]
+
+
+def _is_clock(profile: Profile, name: Any) -> bool:
+    """By its name and its top value: "time" may also hold lunch and dinner, or seconds taken."""
+    if not re.fullmatch(_CLOCK_NAME, str(name)):
+        return False
+    top = next((value for value, _ in profile[name].most_common(2) if value is not None), "")
+    return re.search(_STAMP, str(top)) is not None
+
+
 def _for_terminal(report: Report) -> Iterator[str]:
-    """The drivers get a table of their own, for the columns that moved more than chance explains."""
+    """The drivers get a table of their own, for the columns that moved."""
     from .tables import fitted
 
     names = [name for name in report.columns if name != "drivers"]
     yield from fitted(Report(names, zip(*(report[name] for name in names), strict=True)))
     drivers = [
-        (row["column"], printable(driver.value), driver.baseline_share, driver.share)
+        (row["column"], driver.value, driver.baseline_share, driver.share)
         for row in report
-        if row["adjusted_js"] > 0
+        if row["adjusted_js"] >= _NOTICEABLE
         for driver in row["drivers"]
     ]
     if drivers:
         yield ""
-        yield from fitted(Report(["column", "driver", "baseline_share", "share"], drivers))
+        yield from fitted(Report(["column", "value", "baseline_share", "share"], drivers))

@@ -8,6 +8,7 @@ from contextlib import suppress
 import click
 
 from ..io.sources import Source
+from ..loading import is_state_file
 
 
 def check_destination(path: str, flag: str, sources: Sequence[Source]) -> None:
@@ -20,3 +21,10 @@ def check_destination(path: str, flag: str, sources: Sequence[Source]) -> None:
         with suppress(OSError):
             if os.path.samestat(os.stat(path), os.stat(getattr(source, "path", None) or sys.stdin.fileno())):
                 raise click.UsageError(f"{flag} would overwrite the source {path}; choose another name")
+
+
+def check_state_destination(path: str, flag: str, sources: Sequence[Source]) -> None:
+    """Only a state is replaced: in `--save *.log` the shell makes the first log the destination."""
+    check_destination(path, flag, sources)
+    if os.path.isfile(path) and os.path.getsize(path) and not is_state_file(path):
+        raise click.UsageError(f"{flag} would overwrite {path}, which is no saved state; choose another name")

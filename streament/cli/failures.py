@@ -1,6 +1,7 @@
 """Turns whatever stopped a command into one message and an exit status."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -39,6 +40,17 @@ def as_usage_error() -> Iterator[None]:
         yield
     except (ValueError, TypeError) as error:
         raise click.UsageError(str(error)) from None
+
+
+@contextmanager
+def hint_at_escapes() -> Iterator[None]:
+    """An unknown column may be a piece of one that the error lists."""
+    try:
+        yield
+    except ColumnError as error:
+        if any(re.search("[+,]", name) for name in re.findall(r"'([^']*)'", str(error))):
+            error.add_note(r"inside a name, write \+ and \, for + and ,")
+        raise
 
 
 def explain(error: BaseException) -> int:

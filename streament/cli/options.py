@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import click
 
 from ..binning import bins
-from ..io.options import FORMATS, Options, Reading
+from ..io.options import FORMATS, AllBut, Options, Reading
 from .failures import as_usage_error
 
 Variable: TypeAlias = str | tuple[str, ...]
@@ -75,6 +75,11 @@ def parse_variables(lists: Sequence[str]) -> list[Variable]:
     return list(dict.fromkeys(variables))
 
 
+def variable_name(variable: object) -> object:
+    """A joint as -c spells it."""
+    return "+".join(map(str, variable)) if isinstance(variable, tuple) else variable
+
+
 def _conditions(conditions: Sequence[str]) -> dict[str, object]:
     wanted: dict[str, set[str]] = {}
     unwanted: dict[str, set[str]] = {}
@@ -82,16 +87,9 @@ def _conditions(conditions: Sequence[str]) -> dict[str, object]:
         if not (match := re.fullmatch(r"(?s)(.+?)(!?)=(.*)", condition)):
             raise ValueError(f"write COLUMN=VALUE or COLUMN!=VALUE, not {condition!r}")
         (unwanted if match[2] else wanted).setdefault(match[1], set()).add(match[3])
-    return {name: _none_of(values) for name, values in unwanted.items()} | {
+    return {name: AllBut(values) for name, values in unwanted.items()} | {
         name: values - unwanted.get(name, set()) for name, values in wanted.items()
     }
-
-
-def _none_of(values: set[str]) -> Callable[[object], bool]:
-    from unicodedata import normalize
-
-    spellings = values | {normalize("NFC", value) for value in values}
-    return lambda value: ("" if value is None else str(value)) not in spellings
 
 
 def _conversions(conversions: Sequence[str]) -> dict[str, Callable[[Any], object]]:

@@ -15,6 +15,7 @@ from ..text import escape, to_json
 from .wording import with_flags
 
 _SECONDS_BEFORE_A_BAR = 0.4
+_MOST_NOTES = 30
 _STAND_INS = dict(zip("…→▁▂▃▄▅▆▇█", ["...", "->", *"_.:-=+*#"], strict=True))
 _UNENCODABLE = "streament.stand_in"
 
@@ -50,16 +51,31 @@ def messages() -> Iterator[None]:
 
 
 def say(kind: str, message: str) -> None:
-    """One line on stderr."""
+    """One line on stderr, which a terminal gets folded between words."""
     _said[message] = None
-    print(f"{kind}: {escape(with_flags(message))}", file=sys.stderr, flush=True)
+    text = f"{kind}: {escape(with_flags(message))}"
+    if sys.stderr.isatty() and len(text) > (width := terminal_width()):
+        import textwrap
+
+        text = textwrap.fill(
+            text, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+        )
+    print(text, file=sys.stderr, flush=True)
+
+
+def terminal_width() -> int:
+    import shutil
+
+    return shutil.get_terminal_size().columns
 
 
 def say_notes(notes: Iterable[str]) -> None:
     """Show the notes, but for those that a warning or an earlier note has told."""
-    for note in notes:
-        if not any(note in message for message in _said):
-            say("note", note)
+    new = [note for note in dict.fromkeys(notes) if not any(note in message for message in _said)]
+    if len(new) > _MOST_NOTES:  # A year's state has each day's.
+        new = [f"{len(new) - _MOST_NOTES:,} earlier notes are shown only by --json", *new[-_MOST_NOTES:]]
+    for note in new:
+        say("note", note)
 
 
 def show(

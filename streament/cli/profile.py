@@ -13,8 +13,11 @@ from .output import show
 @click.command()
 @sources_argument
 @columns_option
+@click.option("--save", metavar="STATE", help="Also write the counts, to merge or compare with later.")
+@click.option("--target", metavar="COL", help="With --save: count each column with this one, for rank.")
+@click.option("--pairs", is_flag=True, help="With --save: count every pair of columns.")
 @counting_options
-def profile(base: float, as_json: bool, **what: Any) -> None:
+def profile(sources: tuple[str, ...], base: float, as_json: bool, **what: Any) -> None:
     """Show the entropy and the top value of each column.
 
     A SOURCE is a file, a glob, a URL, - for standard input, or a saved state. Format, compression and
@@ -24,9 +27,17 @@ def profile(base: float, as_json: bool, **what: Any) -> None:
       streament profile access.log*
       streament profile big.csv.gz -c ip,path+status --where method=GET
     """
-    from .inputs import facts_of, profile_of
+    from .inputs import Inputs, facts_of, refuse_idle_options
 
-    counted = profile_of(**what)
+    inputs = Inputs(sources)
+    refuse_idle_options(what["reading"], inputs)
+    if (what["target"] or what["pairs"]) and (inputs.states or not what["save"]):
+        raise click.UsageError("--target and --pairs are for a new state: give them with files and --save")
+    if what["save"] is not None:
+        from .destinations import check_state_destination
+
+        check_state_destination(what["save"], "--save", inputs.sources)
+    counted = inputs.profile(**what)
     summary = counted.summary(base)
     show(summary, as_json, counted.notes, lambda: for_terminal(summary), **facts_of(counted))
 

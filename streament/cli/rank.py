@@ -13,7 +13,7 @@ from .output import show
 @click.option("-t", "--target", metavar="COL", required=True, help="The column to predict.")
 @columns_option
 @counting_options
-def rank(target: str, base: float, as_json: bool, **what: Any) -> None:
+def rank(sources: tuple[str, ...], target: str, base: float, as_json: bool, **what: Any) -> None:
     """Order the columns by what they tell about a target.
 
     The order is by adjusted_gain: the information gain less what chance gives, so that ids do not win.
@@ -21,10 +21,19 @@ def rank(target: str, base: float, as_json: bool, **what: Any) -> None:
     \b
       streament rank train.csv --target label --convert age=bins:18,40,65
     """
-    from .inputs import facts_of, profile_of
+    from .inputs import Inputs, facts_of, refuse_idle_options
 
-    if columns := what["columns"]:
+    inputs, columns = Inputs(sources), what.pop("columns")
+    refuse_idle_options(what["reading"], inputs)
+    if columns:
         # A joint is ranked only if it is counted together with the target.
-        what["columns"] = columns + [(*it, target) for it in columns if isinstance(it, tuple)]
-    counted = profile_of(**what, target=target)
+        columns = columns + [(*it, target) for it in columns if isinstance(it, tuple) and target not in it]
+    counted = inputs.profile(columns, **what, target=target)
+    if inputs.states:
+        from .states import name_in, require_joint
+
+        target = name_in(counted, target)
+        if others := [name for name in counted.variables if name != target and not isinstance(name, tuple)]:
+            first = next((name for name in others if (name, target) in counted), others[0])
+            require_joint(counted, (first, target), f"target={target!r}")
     show(counted.rank(target, base), as_json, counted.notes, target=target, **facts_of(counted))

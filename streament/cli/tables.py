@@ -1,7 +1,6 @@
 """Lays reports out as lines: whole for a pipe, and fitted to the width of a terminal."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
@@ -10,7 +9,8 @@ import click
 
 from ..report import Report, pad
 from ..text import display_width, shorten
-from .output import encodable
+from .options import variable_name
+from .output import encodable, terminal_width
 
 GAP = "  "
 _NARROWEST_TEXT = 14
@@ -21,15 +21,6 @@ class _Column(NamedTuple):
     texts: list[str]  # the heading first
     numeric: bool
     width: int
-
-
-def variable_name(variable: object) -> object:
-    """A joint as -c spells it."""
-    return "+".join(map(str, variable)) if isinstance(variable, tuple) else variable
-
-
-def terminal_width() -> int:
-    return shutil.get_terminal_size().columns
 
 
 def plain(report: Report) -> list[str]:
@@ -72,7 +63,7 @@ def _columns(report: Report, for_people: bool) -> list[_Column]:
 def _least_width(column: _Column) -> int:
     """Numbers and times are never cut."""
     if column.numeric or column.texts[0] == "start":
-        return column.width
+        return max([min(column.width, 2 * _NARROWEST_TEXT), *map(display_width, column.texts[1:])])
     return min(column.width, _NARROWEST_TEXT)
 
 

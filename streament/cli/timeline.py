@@ -1,7 +1,7 @@
 """streament timeline"""
 
-import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -10,8 +10,9 @@ from ..durations import format_span, parse_span
 from ..errors import import_extra
 from ..report import Report, pad
 from ..text import display_width, printable, sparkline
+from .failures import hint_at_escapes
 from .options import Variable, columns_option, counting_options, parsed, sources_argument, time_options
-from .output import encodable, progress, show
+from .output import encodable, progress, show, terminal_width
 
 _MEASURES = ("entropy", "normalized", "distinct", "top_share", "drift")
 _PLOT_TYPES = (".png", ".svg", ".pdf")
@@ -61,15 +62,18 @@ def timeline(
       streament timeline events.csv --time created --measure drift --plot drift.png
     """
     from ..io import timelines
-    from ..io.sources import expand
     from .destinations import check_destination
+    from .inputs import Inputs
 
+    inputs = Inputs(sources)
+    if inputs.states:
+        raise click.UsageError(f"{inputs.states[0]} is a saved state, which keeps no times; give the files")
     if plot:
-        check_destination(plot, "--plot", expand(sources))
+        check_destination(plot, "--plot", inputs.sources)
         import_extra("matplotlib", "plot")
-    with progress() as advance:
+    with progress() as advance, hint_at_escapes():
         counting.update(reading, every=every, measure=measure, missing=missing or "category")
-        report = timelines.timeline(sources, columns, progress=advance, **counting)
+        report = timelines.timeline(inputs.files, columns, progress=advance, **counting)
     if plot:  # First, so that a closed pipe does not lose it.
         from .plot import draw
 
@@ -80,7 +84,7 @@ def timeline(
 
 def _for_terminal(report: Report, title: str) -> Iterator[str]:
     """The sparklines come last, where a long table leaves them in sight."""
-    from .tables import GAP, bold, cut_to, fitted, terminal_width
+    from .tables import GAP, bold, cut_to, fitted
 
     yield from fitted(report)
     if len(report) < 2:
@@ -113,6 +117,7 @@ def thinned(values: list[float | None], most: int) -> list[float | None]:
     [5, 0, 9, None]
     """
     known = sorted(value for value in values if value is not None)
-    usual, step = known[len(known) // 2] if known else 0, math.ceil(len(values) / most)
-    runs = ([it for it in values[at : at + step] if it is not None] for at in range(0, len(values), step))
+    usual, count = known[len(known) // 2] if known else 0, min(most, len(values))
+    edges = [run * len(values) // count for run in range(count + 1)]
+    runs = ([it for it in values[start:stop] if it is not None] for start, stop in pairwise(edges))
     return [max(run, key=lambda value: abs(value - usual)) if run else None for run in runs]

@@ -31,6 +31,10 @@ class Reading(TypedDict, total=False):
     time_format: str | None
 
 
+class AllBut(frozenset[object]):
+    """In `where`, values to leave out. A predicate cannot do that: it never passes the missing value."""
+
+
 class Options:
     """Checked reading options. None leaves one to be told from the file."""
 

@@ -14,6 +14,7 @@ from ..convert import ValueMap
 from ..errors import DataError
 from .cleaner import Cleaner, composed
 from .layout import Layout, find_name
+from .options import AllBut
 from .request import Request
 from .tally import Tally
 
@@ -31,7 +32,7 @@ class _Filter:
     """One entry of `where`."""
 
     def __init__(self, name: str, test: Any, clean: bool) -> None:
-        self.name, self.values = name, []
+        self.name, self.values, self.inverted = name, [], isinstance(test, AllBut)
         self.predicate: ValueMap | None = None
         if callable(test):
             self._ask(test)
@@ -67,7 +68,8 @@ class _Filter:
     def rows_in(self, column: Column) -> NDArray[np.intp]:
         if self.values:
             self._check_kind(column)
-        return self.passing.rows_in(column if self.predicate is None else self.predicate.apply(column))
+        rows = self.passing.rows_in(column if self.predicate is None else self.predicate.apply(column))
+        return np.delete(np.arange(len(column)), rows) if self.inverted else rows
 
 
 class Selection:

@@ -14,7 +14,7 @@ from typing import IO, Any, TypeAlias
 from ..errors import DataError, import_extra
 
 OneSource: TypeAlias = str | os.PathLike[str] | IO[bytes] | io.IOBase
-Sources: TypeAlias = OneSource | Iterable[OneSource]
+Sources: TypeAlias = OneSource | Iterable["OneSource | Source"]
 
 _PIPE_BYTES = 1 << 20
 
@@ -108,6 +108,8 @@ def _not_a_source(item: object) -> TypeError:
 
 
 def _expand_one(item: Any) -> list[Source]:
+    if isinstance(item, Source):
+        return [item]
     if not isinstance(item, str | os.PathLike):
         if isinstance(item, io.TextIOBase):
             raise TypeError("the file is open as text; open it with mode 'rb', or pass its path")

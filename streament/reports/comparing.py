@@ -34,7 +34,7 @@ def compare(profile: Accumulator, baseline: Accumulator, base: float) -> Report:
         raise ColumnError(f"no column is on both sides: {list(ours.names)} against {list(theirs.names)}")
     one_sided = {
         "not in the baseline": [variable for variable in ours.declared if variable not in shared],
-        "only in the baseline": [name for name in theirs.names if name not in ours.position_of],
+        "only in the baseline": [it for it in theirs.declared if it in theirs.names and it not in ours.names],
     }
     notes = [f"{where}, so not compared: {names}" for where, names in one_sided.items() if names]
     rows = [_row(profile, baseline, variable, base, notes) for variable in shared]

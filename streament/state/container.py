@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 
 from ..errors import DataError
 from .atomic import replacing
+from .signature import FACTS
 from .snapshot import Snapshot, require
 from .values import decode_values, encode_values
-
-FACTS = "streament.json"
 
 # Narrower than what NumPy reads, which evaluates the header and believes its shape.
 _NPY_HEADER = re.compile(
@@ -50,11 +49,6 @@ def _member(name: str, size: int) -> zipfile.ZipInfo:
     member = zipfile.ZipInfo(name)  # undated, so that equal states give equal files
     member.file_size = size  # decides whether it needs ZIP64
     return member
-
-
-def starts_as_state(file: BinaryIO) -> bool:
-    head = file.read(30 + len(FACTS))
-    return head.startswith(b"PK\x03\x04") and head[30:] == FACTS.encode()
 
 
 def read_state(file: BinaryIO) -> PortableSnapshot:
