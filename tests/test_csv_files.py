@@ -45,6 +45,7 @@ SAVED = {
     "padded title": "Cities,\n,\n" + TEXT,
     "padded title, no gap": "Cities,\n" + TEXT,
     "comments": "# made by hand, in May\n# v2\n" + TEXT,
+    "many comments": "## remark\n" * 30_000 + TEXT,
     "blank lines": "\n\n" + TEXT.replace("\n", "\n\n") + ",\n,\n",
     "trailing delimiter": TEXT.replace("\n", ",\n"),
     "trailing delimiter on rows": TEXT.replace("\n", ",\n").replace("size,", "size"),
@@ -107,6 +108,8 @@ def test_encodings_are_told_apart(encoding, values):
         ("price\n1,5\n2,25\n", ["price"], 2),
         ("full name\nSmith, John\nDoe, Jane\n", ["full name"], 2),
         ("title\nUp\nMe, Myself\nJaws\nHeat\n", ["title"], 4),
+        ("1.5 2 3\n4 5 6.5\n", ["column1", "column2", "column3"], 2),
+        ("#ff0000,1\n" * 200, ["column1", "column2"], 200),
         ("7\n8\n7\n", ["column1"], 3),
         ('"a\nb",c\n1,2\n', ["a\nb", "c"], 1),
     ],
@@ -114,6 +117,12 @@ def test_encodings_are_told_apart(encoding, values):
 def test_header_and_delimiter(text, names, rows):
     found = table(text)
     assert (list(found), len(found[names[0]])) == (names, rows)
+
+
+def test_the_names_asked_for_settle_doubts():
+    assert table("Yearly report\n\ncity\nBern\n", ["city"]) == {"city": ["Bern"]}
+    assert table("first last\nAnn Lee\n", ["last"]) == {"last": ["Lee"]}
+    assert table("1,2\n3,4\n", ["2"]) == {"2": ["4"]}
 
 
 def test_options_override_the_guesses():
@@ -162,6 +171,7 @@ def test_notes_say_what_was_guessed():
     assert "column1" in notes("1,2\n3,4\n")
     assert "1 short row padded with missing values, the first on line 3" in notes("a,b\n1,2\n3\n4,5\n")
     assert "'Total'" in notes(TEXT + "Total,41\n")
+    assert "units" in notes(TEXT.replace("size\n", "size\nname,km²\n"))
     assert "'GET' and 'get'" in notes("m,n\nGET,1\nget,2\n")
 
 

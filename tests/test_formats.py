@@ -46,6 +46,17 @@ def test_logs_are_detected_and_carry_their_times(format, encoding):
         assert chunk.times.tolist() == [NOON, NOON + 10**9]
 
 
+@pytest.mark.parametrize("format", LOGS)
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+def test_logs_with_other_line_ends(format, ending):
+    text, column = LOGS[format]
+    assert se.scan(source(text.replace("\n", ending)))[column].to_dict() == {"10.0.0.1": 1, "10.0.0.2": 1}
+
+
+def test_excluding_an_object_excludes_its_keys():
+    assert se.scan(source(LOGS["jsonl"][0]), exclude="a").columns == ["ts"]
+
+
 def test_a_row_without_a_time_takes_the_one_before():
     (chunk,) = se.read(source('{"a": 1}\n{"time": 5}\n{"time": "soon"}\n{"time": 7}\n'), ["a"])
     assert chunk.times.tolist() == [5 * 10**9] * 3 + [7 * 10**9]
@@ -76,6 +87,7 @@ def test_json_values():
 def test_a_key_may_come_late_but_must_come():
     text = '{"a": 1}\n' * 20_000 + '{"b": 2}\n'
     assert se.scan(source(text), ["b"])["b"].to_dict() == {None: 20_000, "2": 1}
+    assert "those of the first" in se.scan(source(text)).notes[-1]
     with pytest.raises(ColumnError, match="no column 'c'; it has 'a'"):
         se.scan(source(text), ["c"])
 

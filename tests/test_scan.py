@@ -121,6 +121,29 @@ def test_an_encoding_that_shows_late(tmp_path, encoding, threads):
         assert len(profile.notes) == (encoding != "utf-8")
 
 
+@pytest.mark.parametrize("threads", [1, 4])
+def test_every_range_uses_the_encoding_that_showed_first(tmp_path, cut, threads):
+    cut(4096)
+    # In GBK, the last word is also valid UTF-8.
+    text = "k\n" + "plain\n" * 1000 + "青绿蜷缩\n乌黑浊响\n" + "plain\n" * 3000 + "图\n"
+    profile = se.scan(write(tmp_path, text.encode("gbk")), threads=threads)
+    assert set(profile["k"].to_dict()) == {"plain", "青绿蜷缩", "乌黑浊响", "图"}
+
+
+@pytest.mark.parametrize("closer", ["", 'say "hi"\t3\n'])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_bare_quote_far_down_swallows_no_rows(tmp_path, cut, threads, closer):
+    cut(4096)
+    top = "k\tn\n" + "plain\t1\n" * 2000
+    path = write(tmp_path, top + '"open\t2\n' + "plain\t1\n" * 2000 + closer)
+    profile = se.scan(path, threads=threads)
+    assert (profile.total, profile["k"]['"open']) == (4001 + bool(closer), 1)
+    assert "plain text" in " ".join(profile.notes)
+    with pytest.raises(DataError, match=r"line 2,002: a quote opens.*quote=''"):
+        list(se.read(path))
+    assert se.scan(write(tmp_path, top + '"two\nlines"\t2\n'), threads=threads)["k"]["two\nlines"] == 1
+
+
 def test_a_stray_byte_in_utf8_joins_nothing():
     data = "k\né\nü\nñ\n".encode() + b"\xe9\n\xe8\n"
     assert se.scan(io.BytesIO(data))["k"].to_dict() == dict.fromkeys(["é", "ü", "ñ", "\udce9", "\udce8"], 1)

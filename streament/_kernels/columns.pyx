@@ -218,11 +218,22 @@ cdef class CodedColumn(Column):
         if self.known_in is not dictionary or self.known_ids.size != <size_t>(self.values.length + 1) * 4:
             self.start_remembering(dictionary)
         cdef uint32_t* known = <uint32_t*>self.known_ids.data
-        cdef Py_ssize_t index
+        cdef Key unknown[GROUP]
+        cdef uint32_t positions[GROUP]
+        cdef uint32_t found[GROUP]
+        cdef Py_ssize_t index, misses = 0
         self.read_positions(start, count, ids)
+        # New values are interned together, so that their slots can be prefetched.
         for index in range(count):
-            if known[ids[index]] == 0:
-                known[ids[index]] = dictionary.intern_one(self.key_at(ids[index])) + 1
+            positions[misses] = ids[index]
+            misses += known[ids[index]] == 0
+        for index in range(misses):
+            unknown[index] = self.key_at(positions[index])
+        if misses:
+            dictionary.intern(unknown, misses, found)
+        for index in range(misses):
+            known[positions[index]] = found[index] + 1
+        for index in range(count):
             ids[index] = known[ids[index]] - 1
         return 0
 

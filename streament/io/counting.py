@@ -17,6 +17,7 @@ from ..errors import DataError
 from ..threads import available_cores, run_together
 from . import parts as ranges
 from .options import whole_number
+from .parser import BareQuotes
 from .parts import Part, PartReader
 from .progress import Meter, Stopped
 from .request import Request
@@ -45,6 +46,7 @@ class Outcome(NamedTuple):
     tally: Tally | None
     end: int  # of its last whole record
     header: list[str] | None
+    encoding: str | None = None
 
 
 def thread_count(threads: int | None) -> int:
@@ -104,7 +106,7 @@ def count(
         return Outcome(None, 0, None)
     finally:
         batches.close()
-    return Outcome(reader.tally, reader.end, reader.header)
+    return Outcome(reader.tally, reader.end, reader.header, reader.encoding)
 
 
 class Seams:
@@ -116,28 +118,53 @@ class Seams:
 
     def join(self, part: Part, outcome: Outcome) -> Part | None:
         """Accept an outcome, or return the part to count and join in place of a wrong guess."""
+        last = self._last if part.continues else Outcome(None, 0, None)
+        recoded = last.encoding is not None and outcome.encoding not in (None, last.encoding)
         if part.span is None or not part.continues:
             assert outcome.tally is not None
             self.tallies.append(outcome.tally)
         elif not part.guessed:
             assert outcome.tally is not None
             self.tallies[-1].append(outcome.tally, part.line)
-        elif outcome.tally is None or (part.span[0], part.header) != self._last[1:]:
-            return part.sequel(self._last.end, part.span[1], self._last.header, self.tallies[-1].lines)
+        elif outcome.tally is None or recoded or (part.span[0], part.header) != (last.end, last.header):
+            again = part.sequel(last.end, part.span[1], last.header, self.tallies[-1].lines)
+            again.encoding = last.encoding
+            return again
         else:
             self.tallies[-1].append(outcome.tally, 0)
-        self._last = outcome
+        self._last = outcome._replace(encoding=outcome.encoding or last.encoding)
         return None
 
 
-def count_all(parts: Sequence[Part], request: Request, total: C, threads: int, meter: Meter) -> list[Tally]:
-    """Count every part into total. With one thread the rows arrive in order."""
+def count_all(
+    parts: Sequence[Part], request: Request, total: C, threads: int, meter: Meter, in_order: bool = False
+) -> tuple[C, list[Tally]]:
+    """Count whole files into total, which is empty. Returns the counts, and a tally for each file."""
+    try:
+        try:
+            tallies = _count_once(parts, request, total, threads, meter, in_order)
+        except BareQuotes:
+            if not all(part.source.size or part.source.empty for part in parts):
+                raise
+            request.options.bare_quotes, total = True, total._empty_like()
+            parts = [Part(part.source) for part in parts]
+            meter.restart()
+            tallies = _count_once(parts, request, total, threads, meter, in_order)
+        meter.finish()
+        return total, tallies
+    finally:
+        meter.close()
+
+
+def _count_once(
+    parts: Sequence[Part], request: Request, total: C, threads: int, meter: Meter, in_order: bool
+) -> list[Tally]:
     try:
         sizes = [part.source.size or 0 for part in parts]
-        if threads > 1:
+        if threads > 1 and not in_order:
             # Several files are cut finer, so that no thread is left with a long one at the end.
             parts = plan(parts, request, sum(sizes) / threads / (1 if len(parts) == 1 else 2))
-        outcomes, guesses = _count_in_threads(parts, request, total, threads, meter)
+        outcomes, guesses = _count_in_threads(parts, request, total, threads, meter, in_order)
         seams = Seams()
         for index, part in enumerate(parts):
             counts = guesses.pop(index, None)
@@ -148,16 +175,14 @@ def count_all(parts: Sequence[Part], request: Request, total: C, threads: int, m
                 total._absorb(counts)
         for tally in seams.tallies:
             tally.check(request)
-        meter.finish()
         return seams.tallies
     finally:
-        meter.close()
         for part in parts:
             part.close()
 
 
 def _count_in_threads(
-    parts: Sequence[Part], request: Request, total: C, threads: int, meter: Meter
+    parts: Sequence[Part], request: Request, total: C, threads: int, meter: Meter, in_order: bool
 ) -> tuple[dict[int, Outcome], dict[int, C]]:
     outcomes: dict[int, Outcome] = {}
     guesses: dict[int, C] = {}
@@ -165,7 +190,7 @@ def _count_in_threads(
     own, shared = deque[int](), deque[int]()
     for index, part in enumerate(parts):
         small = (part.source.size or 0) < SMALLEST_THREADED_FILE and not part.guessed
-        (own if small or threads == 1 else shared).append(index)
+        (own if small or in_order or threads == 1 else shared).append(index)
     workers = min(threads, len(shared) + bool(own))
     if len(shared) > workers:
         shared = deque(sorted(shared, key=lambda index: -parts[index].weight))

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from .._kernels.scanner import PADDING
 from ..errors import DataError
-from .dialect import csv_layout
 from .encodings import UTF8, Transcoder, detect_encoding, is_single_byte, refuse_other_files
 from .layout import Layout
 from .options import Options
+from .tables import csv_layout
 
 HEAD_BYTES = 64 << 10
 RECORD_LIMIT = 64 << 20
@@ -39,7 +39,8 @@ def detect(
     if options.format == "parquet" or (not options.format and head.startswith((b"PAR1\x15", b"PAR1\x19"))):
         return Layout("parquet", [])
     encoding = options.encoding or detect_encoding(head[:HEAD_BYTES])
-    if like and like.preamble and head.startswith(like.preamble) and encoding == like.encoding:
+    alike = like and like.preamble and head.startswith(like.preamble) and encoding == like.encoding
+    if like and alike and not (options.bare_quotes and like.doubts_quotes):
         return like
     # JSON escapes become UTF-8, which must not be mixed with another encoding inside one value.
     transcoded = encoding is not None and encoding != UTF8 and (not is_single_byte(encoding) or b'{"' in head)
@@ -61,7 +62,7 @@ def detect(
     layout.lines += options.skip_rows
     layout.encoding, layout.transcoded = encoding, transcoded
     if layout.header and not transcoded:
-        layout.preamble = head[: layout.start] if data[layout.start - 1] == 10 else b""
+        layout.preamble = head[: layout.start] if head[layout.start - 1 : layout.start] == b"\n" else b""
     if encoding not in (None, UTF8, options.encoding):
         layout.notes.insert(0, encoding_note(str(encoding)))
     return layout
@@ -90,7 +91,10 @@ def _layout(
     wanted: Sequence[str],
     like: Layout | None,
 ) -> Layout | None:
-    format = options.format or _log_format(name, body)
+    bare_returns = b"\n" not in body and b"\r" in body[:-1]
+    log = body.replace(b"\r", b"\n") if bare_returns else body
+    log = log[: log.find(b"\n", HEAD_BYTES) + 1 or None]
+    format = options.format or _log_format(name, log)
     if format in (None, "csv"):
         table = csv_layout(name, body, codec, ended, options, wanted, like)
         if table is None or table.format == "csv":
@@ -101,10 +105,11 @@ def _layout(
     if like and like.format == format and format in ("jsonl", "logfmt") and set(wanted) <= set(like.names):
         names = like.names
     else:
-        names = _names(format, body, options)
+        names = _names(format, log, options)
     if not names and format in ("w3c", "zeek"):
         raise DataError(f"{name} has no #Fields line, which a log of the {format} format starts with")
     layout = Layout(format, names)
+    layout.bare_returns, layout.named_by_lines = bare_returns, log.count(b"\n") + 1
     if not options.format:
         layout.notes.append(f"read as {_DESCRIPTIONS[format]}")
     return layout
@@ -149,7 +154,6 @@ def _refuse_documents(name: str, start: bytes) -> None:
 
 
 def _names(format: str, body: bytes, options: Options) -> list[str]:
-    body = body[: max(body.find(b"\n", HEAD_BYTES), 0) or None]
     if format == "jsonl":
         from .._kernels import json_scanner
 
@@ -166,6 +170,7 @@ def _names(format: str, body: bytes, options: Options) -> list[str]:
         return [field for field in access_scanner.FIELDS if field != "forwarded_for" or scanner.seen[0]]
     if format in ("w3c", "zeek"):
         lists = re.findall(rb"(?im)^#fields:?(.*)", body)
-        names = list(dict.fromkeys(b" ".join(lists).decode(errors="surrogateescape").split()))
+        text = b"\t".join(lists).decode(errors="surrogateescape")
+        names = list(dict.fromkeys(re.findall(r"\S+" if format == "w3c" else r"[^\t\r]+", text)))
         return [*names, "timestamp"] if format == "w3c" and {"date", "time"} <= set(names) else names
     return list(options.pattern.groupindex) if options.pattern else ["line"]

@@ -1,6 +1,7 @@
 """What the head of a file says about how to read the rest."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from .._kernels.scanner import Scanner
@@ -18,11 +19,15 @@ class Layout:
     lines = 0  # lines before it
     encoding: str | None = None  # None: only ASCII so far
     transcoded = False  # turned into UTF-8 before it is scanned, and so not read in parallel
+    # For logs:
+    bare_returns = False  # lines end in CR alone, which is turned into LF as they are read
+    named_by_lines = 0  # how many lines the names come from
     # For Parquet:
     row_groups = 0
     footer: Any = None
     # For CSV:
     delimiter, quote, escape = ",", '"', ""
+    doubts_quotes = False  # a quote further down may show that quotes are plain text
     header = b""  # the header's bytes
     preamble = b""  # everything before the first record, if it holds a header
 
@@ -35,13 +40,17 @@ class Layout:
         """Whether columns that the head lacks may appear later."""
         return self.format in ("jsonl", "logfmt", "w3c", "zeek")
 
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
     def time_column(self) -> str | None:
         """The column that looks like the time of each row."""
         return next(filter(None, (find_name(name, self.names) for name in _TIME_NAMES)), None)
 
     def resolve(self, name: str, source: str) -> str:
         """A requested column's name in this file."""
-        found = find_name(name, self.names)
+        found = name if name in self.positions else find_name(name, self.names)
         if found is None and self.format == "access":
             found = find_name(name, ["forwarded_for"])
         if found is None and not self.open_ended:
@@ -70,7 +79,7 @@ class Layout:
             from .._kernels.csv_scanner import CsvScanner
 
             return CsvScanner(
-                [self.names.index(field) for field in fields],
+                [self.positions[field] for field in fields],
                 len(self.names),
                 strict,
                 delimiter=ord(self.delimiter),

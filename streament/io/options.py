@@ -38,6 +38,8 @@ class AllBut(frozenset[object]):
 class Options:
     """Checked reading options. None leaves one to be told from the file."""
 
+    bare_quotes = False  # set once a file has shown that its quotes are plain text
+
     def __init__(self, given: Mapping[str, Any]) -> None:
         if unknown := given.keys() - Reading.__optional_keys__:
             known = ", ".join(Reading.__annotations__)

@@ -1,6 +1,7 @@
 """Bytes in, batches of rows out. It does no reading itself, so files, pipes and followed logs all feed it."""
 
 import contextlib
+import re
 from typing import Any
 
 from .._kernels.cleaning import foreign_rows
@@ -12,9 +13,14 @@ from .layout import Layout
 from .request import too_long
 from .selection import Batch, Selection
 from .sources import Source
+from .tables import NO_QUOTES
 from .tally import Tally
 
 NO_ROWS = Batch((), 0)
+
+
+class BareQuotes(DataError):
+    """Far down a file separated by tabs or pipes, a quote turned out to be plain text."""
 
 
 class Parser:
@@ -30,6 +36,7 @@ class Parser:
         selection: Selection,
         line: int | None = None,
         header: list[str] | None = None,
+        encoding: str | None = None,
     ) -> None:
         selection.bind(layout, source.name)
         self._source, self._layout, self._selection = source, layout, selection
@@ -37,10 +44,10 @@ class Parser:
         self._scanner.lines = layout.lines if line is None else line
         self._skip = layout.start if line is None else 0
         self._transcode = Transcoder(str(layout.encoding), source.name) if layout.transcoded else None
-        self._encoding = UTF8 if layout.transcoded else layout.encoding
-        if self._encoding is None and layout.format == "jsonl":  # as its standard says, and its escapes are
-            self._encoding = UTF8
-        self._in_range = line is not None
+        self.encoding = UTF8 if layout.transcoded else layout.encoding or encoding  # None while unknown
+        if self.encoding is None and layout.format == "jsonl":  # as its standard says, and its escapes are
+            self.encoding = UTF8
+        self._doubts_quotes = layout.doubts_quotes
         self._tally = Tally(source.name, layout)
         self._buffer = memoryview(b"")
         self._start = self._stop = 0  # the bytes that are not yet part of a whole record
@@ -71,6 +78,8 @@ class Parser:
         """The rows that these bytes complete. With final, the file ends after them."""
         if self._transcode is not None:
             data = self._transcode(data, final)
+        if self._layout.bare_returns:
+            data = data.replace(b"\r", b"\n")
         self.space(len(data))[:] = data
         return self.advance(len(data), final)
 
@@ -84,12 +93,7 @@ class Parser:
         if size and not final and self._stop < self._retry_at:
             return NO_ROWS
         scanner, start = self._scanner, self._start
-        if self._stop - start > formats.RECORD_LIMIT:
-            self._check_length()
-        try:
-            self._start = scanner.scan(self._buffer, start, self._stop, final)
-        except BadRecord as error:
-            raise self._refusal(error) from None
+        self._scan(final)
         pending = self._stop - self._start
         self._retry_at = min(2 * pending, formats.RECORD_LIMIT + 2) if pending > streams.BLOCK_BYTES else 0
         if not scanner.rows:
@@ -100,22 +104,38 @@ class Parser:
         cleaner = self._selection.cleaner
         if not scanner.ascii:
             for column in scanner.columns:
-                if self._encoding is None and foreign_rows(column, False) is not None:
+                if self.encoding is None and foreign_rows(column, False) is not None:
                     self._settle_encoding(start)
-                if self._encoding is not None:
-                    cleaner.respell(column, self._encoding)
+                if self.encoding is not None:
+                    cleaner.respell(column, self.encoding)
         if cleaner.markers is not None:
             for column in scanner.columns:
                 cleaner.markers.blank_out(column)
         return self._selection.apply(scanner.columns, scanner.rows, self._tally, self._place)
 
-    def _check_length(self) -> None:
-        """Refuse the first pending record if it does not end within the limit."""
+    def _scan(self, final: bool) -> None:
+        scanner, start, lines = self._scanner, self._start, self._scanner.lines
+        try:
+            if self._stop - start > formats.RECORD_LIMIT and self._is_too_long():
+                error = too_long(self._source.name, lines + 1)
+            else:
+                self._start = scanner.scan(self._buffer, start, self._stop, final)
+                if self._doubts_quotes and scanner.lines - lines > scanner.rows:
+                    self._check_quotes(start, lines, failed=final)
+                return
+        except BadRecord as bad:
+            error = self._refusal(bad)
+        if self._doubts_quotes:
+            self._check_quotes(start, lines, failed=final or self._stop - start > formats.RECORD_LIMIT)
+        raise error
+
+    def _is_too_long(self) -> bool:
+        """Whether the first pending record does not end within the limit."""
         probe = self._layout.scanner(self._selection.fields, self._selection.request.options, self.header)
         stop = min(self._start + formats.RECORD_LIMIT + 2, self._stop)
         with contextlib.suppress(BadRecord):
-            if probe.scan(self._buffer, self._start, stop, False) == self._start:
-                raise too_long(self._source.name, self._scanner.lines + 1)
+            return probe.scan(self._buffer, self._start, stop, False) == self._start
+        return False
 
     def _place(self, row: int) -> str:
         return f"line {self._scanner.line_of_row(row):,}"
@@ -124,23 +144,31 @@ class Parser:
         advice = "bad_rows='skip' leaves such rows out"
         if self._layout.format == "csv":
             if "quote" in error.cause:
-                advice = f"quote='' reads quotes as plain text, and {advice}"
+                advice = f"{NO_QUOTES}, and {advice}"
             else:
                 advice = f"check delimiter=, names= and skip_rows=, or quote the field; {advice}"
         return DataError(f"{self._source.name}, line {error.line:,}: {error.cause}; {advice}")
 
     def _settle_encoding(self, start: int) -> None:
-        """The head was all ASCII, so the file's first other bytes decide, the same for every range."""
-        if self._in_range:
-            blocks = streams.Stream(self._source).blocks()
-            sample = next((block for block in blocks if not block.isascii()), b"") + next(blocks, b"")
-            blocks.close()
-        else:
-            sample = self._buffer[start : self._stop].tobytes()
-        sample = first_foreign_bytes(sample + b"\n", formats.HEAD_BYTES)
-        self._encoding = encoding_of_sample(sample)
-        if self._encoding != UTF8:
-            self._tally.notes = [formats.encoding_note(self._encoding)]
+        """The head was all ASCII, so the first block with other bytes in a wanted value decides."""
+        sample = first_foreign_bytes(self._buffer[start : self._start].tobytes() + b"\n", formats.HEAD_BYTES)
+        self.encoding = encoding_of_sample(sample)
+        if self.encoding != UTF8:
+            self._tally.notes = [formats.encoding_note(self.encoding)]
+
+    def _check_quotes(self, start: int, lines: int, failed: bool) -> None:
+        """Refuse a quote that swallows line ends, and does not close as a quoted field would."""
+        data, edge = self._buffer[start : self._stop].tobytes(), self._layout.delimiter.encode() + b"\r\n"
+        for field in re.finditer(rb'"(?<![^%b]")((?:[^"]++|"")*+)(" *)?' % edge, data):
+            if not re.search(rb"[\r\n]", field[1]) or not (field[2] or failed):
+                continue
+            if field[2] and data[field.end() : field.end() + 1] in edge:
+                self._doubts_quotes = False
+                return
+            line = lines + len(data[: field.start() + 1].splitlines())
+            raise BareQuotes(
+                f"{self._source.name}, line {line:,}: a quote opens and ends no field; {NO_QUOTES}"
+            )
 
     def tally(self) -> Tally:
         """What has happened so far."""

@@ -33,6 +33,7 @@ class Part:
     guessed = False
     line = 0  # lines above the range, if it is not guessed
     header: list[str] | None = None  # the field list in force at its start, in a log that can change it
+    encoding: str | None = None  # where earlier ranges have shown it, and the head did not
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -47,6 +48,8 @@ class Part:
         stream = self.stream = Stream(self.source)
         layout = self.layout = request.layout_of(stream)
         if layout is None or self.source.size is None or stream.compressed or layout.transcoded:
+            return
+        if layout.bare_returns:
             return
         if layout.format == "parquet":
             self.span = 0, layout.row_groups
@@ -130,6 +133,7 @@ class PartReader:
         self.tally = Tally(part.source.name, None)
         self.end = 0
         self.header: list[str] | None = None
+        self.encoding: str | None = None
 
     def __iter__(self) -> Generator[Batch, None, None]:
         part = self.part
@@ -176,7 +180,7 @@ class PartReader:
 
     def _read_range(self, position: int, stop: int, layout: Layout) -> Generator[Batch, None, None]:
         part, source = self.part, self.part.source
-        parser = Parser(source, layout, self._selection, part.line, part.header)
+        parser = Parser(source, layout, self._selection, part.line, part.header, part.encoding)
         last = stop == source.size
         self._advance(position if position == layout.start else 0)
         stop += not last
@@ -191,4 +195,5 @@ class PartReader:
                 self._advance(size)
         if parser.pending > 1:  # a long record may have put off the last scan
             yield parser.advance(0)
-        self.tally, self.end, self.header = parser.tally(), stop - parser.pending, parser.header
+        self.tally, self.end = parser.tally(), stop - parser.pending
+        self.header, self.encoding = parser.header, parser.encoding

@@ -42,6 +42,10 @@ class Meter:
                     self._due = now + _SECONDS_BETWEEN_CALLS
                     self._show(self._done, self._total)
 
+    def restart(self) -> None:
+        self._done = 0
+        self.stop.clear()
+
     def finish(self) -> None:
         if self._show is not None:
             self._show(self._total or self._done, self._total)

@@ -42,10 +42,14 @@ class Request:
         self.like = layout
         excluded = self.options.exclude
         if self.everything:
-            dropped = {layout.resolve(name, source) for name in excluded}
+            dropped = {layout.resolve(name, source) for name in excluded if not _has_fields(name, layout)}
+            nested = tuple(f"{name}." for name in excluded if layout.format in ("jsonl", "parquet"))
+            dropped.update(name for name in layout.names if name.startswith(nested))
             spelt = {layout.resolve(name, source): name for name in [*self.options.convert, *self.also]}
             self.variables = [spelt.get(name, name) for name in layout.names if name not in dropped]
         elif excluded:
+            for name in excluded:
+                layout.resolve(name, source)
             self.variables = [
                 name for name in self.variables if not (isinstance(name, str) and find_name(name, excluded))
             ]
@@ -94,6 +98,10 @@ class Request:
             stream.close()
             raise
         return layout
+
+
+def _has_fields(name: str, layout: Layout) -> bool:
+    return layout.format == "parquet" and any(known.startswith(f"{name}.") for known in layout.names)
 
 
 def too_long(name: str, line: int) -> DataError:

@@ -39,7 +39,7 @@ def scan(
     workers = thread_count(threads)
     profile, request, parts = prepare(source, columns, target, options)
     meter = Meter(progress, [part.source for part in parts])
-    tallies = count_all(parts, request, profile, 1 if profile._ordered else workers, meter)
+    profile, tallies = count_all(parts, request, profile, workers, meter, profile._ordered)
     return annotate(profile, request, tallies)
 
 

@@ -106,7 +106,8 @@ class Selection:
             asked = [*asked[:-1], layout.time_column() or asked[0]]
         names = [layout.resolve(name, source) for name in asked]
         self.fields = list(dict.fromkeys(names))
-        self._positions = [self.fields.index(name) for name in names]
+        position_of = {field: position for position, field in enumerate(self.fields)}
+        self._positions = [position_of[name] for name in names]
         if layout.format != "parquet":
             converted = {position for position, _ in self._converters}
             for position, test in self._filters:

@@ -62,6 +62,9 @@ class Stream:
             else:
                 self.ended = True
         self.head = b"".join(parts)
+        if self.taken == self.source.size and not self.compressed:
+            self.ended = True
+            self.close()
 
     def _unwrap(self) -> None:
         for _ in range(_MOST_LAYERS):

@@ -87,8 +87,16 @@ class Tally:
         if self.rows > 2 and (total := _TOTAL.match(self.last_row.decode(errors="replace"))):
             said.append(f"the last row starts with {total[1]!r} and may be a total; it was counted as a row")
         like = request.like
+        if (
+            request.everything
+            and self.layout is like
+            and like.open_ended
+            and self.lines > like.named_by_lines
+        ):
+            said.append(f"the columns are those of the first {like.named_by_lines:,} lines; name any others")
         if request.everything and like is not None and self.layout.names != like.names:
-            extra = [name for name in self.layout.names if find_name(name, like.names) is None]
+            extra = [name for name in self.layout.names if name not in like.positions]
+            extra = [name for name in extra if find_name(name, like.names) is None]
             if extra:
                 said.append(
                     f"columns that the first file lacks were left out: {', '.join(map(repr, extra[:8]))}"
@@ -99,9 +107,9 @@ class Tally:
 def conclude(request: Request, tallies: Sequence[Tally], stacklevel: int = 3) -> tuple[list[str], int]:
     """The notes on whole files, and how many rows they lost. Warns of those, and refuses unknown columns."""
     if request.like is not None and any(tally.rows for tally in tallies):
-        seen = frozenset().union(*(tally.seen for tally in tallies))
+        seen, known = frozenset().union(*(tally.seen for tally in tallies)), request.like.positions
         for name in request.named:
-            if name not in seen and find_name(name, request.like.names) is None:
+            if name not in seen and name not in known and find_name(name, request.like.names) is None:
                 raise request.like.unknown(name, next(tally.name for tally in tallies if tally.layout))
     losses = _by_file((tally.name, loss) for tally in tallies for loss in tally.losses())
     if losses and not request.options.bad_rows:

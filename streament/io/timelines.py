@@ -47,8 +47,9 @@ class _Timeline:
         self.origin = 4 * _DAY if span % (7 * _DAY) == 0 else 0  # weeks start on Monday
         names = single_names(variables)
         self.dictionaries = [Dictionary() for _ in names]
+        position_of = {name: position for position, name in enumerate(names)}
         self.series = [
-            _Series([names.index(name) for name in single_names([it])], drop_missing) for it in variables
+            _Series([position_of[name] for name in single_names([it])], drop_missing) for it in variables
         ]
         self.numbers = range(0)
 
@@ -169,7 +170,8 @@ def timeline(
         request.columns = single_names(variables)
 
     counts = _Timeline(variables, span, missing == "drop")
-    notes, _ = conclude(request, count_all(parts, request, counts, workers, meter))
+    counts, tallies = count_all(parts, request, counts, workers, meter)
+    notes, _ = conclude(request, tallies)
     measured = [list(counts.measure(series, measure, unit)) for series in counts.series]
     names = [it if isinstance(it, str) else "+".join(it) for it in variables]
     return Report(
