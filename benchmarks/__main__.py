@@ -44,7 +44,8 @@ def run_suite(suite: str, data: Data, arguments: argparse.Namespace) -> list[str
     faults = []
     for job, twin in chosen:
         result = race(job, twin, arguments.repeat, with_peers=not arguments.no_peers)
-        watched = [] if arguments.no_memory or result.faults else [OURS, *result.peers()[:1]]
+        rival = result.peers()[:1] if job.goal > 1 else []  # only on the main jobs: each takes a process
+        watched = [] if arguments.no_memory or result.faults else [OURS, *rival]
         memory = {
             name: peak_added(suite, job.name, name, data)
             for name in watched

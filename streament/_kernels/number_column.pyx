@@ -38,7 +38,7 @@ from .keys cimport (
 )
 from .objects cimport key_from_object
 
-from .objects import ATTOSECONDS
+from .objects import ATTOSECONDS as _ATTOSECONDS
 
 cnp.import_array()
 
@@ -242,9 +242,9 @@ cdef class TimeColumn(WordColumn):
         self.tag = DURATION if self.dtype.kind == "m" else UTC_TIME if utc else NAIVE_TIME
         if self.tag == NAIVE_TIME and unit in "YMWD":
             self.tag = DATE
-        tick = ATTOSECONDS.get(unit, 0) * step
-        scale, rest = divmod(tick, ATTOSECONDS["D" if self.tag == DATE else "us"])
-        self.scale = 0 if tick == ATTOSECONDS["ns"] else scale if 0 < scale <= INT64_MAX and not rest else -1
+        tick = _ATTOSECONDS.get(unit, 0) * step
+        scale, rest = divmod(tick, _ATTOSECONDS["D" if self.tag == DATE else "us"])
+        self.scale = 0 if tick == _ATTOSECONDS["ns"] else scale if 0 < scale <= INT64_MAX and not rest else -1
 
     cdef ArrayColumn over(self, Py_ssize_t start, Py_ssize_t count):
         return TimeColumn(self.rows[start:start + count], self.dtype, self.tag == UTC_TIME)
