@@ -5,9 +5,12 @@ import random
 from twins.csv_twin import read_csv
 
 from streament._kernels.csv_scanner import CsvScanner
+from streament._kernels.scanner import BadRecord
 
 from .engine import Target
 from .feeding import read_in_blocks
+
+MOST_UNCLOSED_QUOTES = 100  # the scanner gives up after these, even when it may skip
 
 
 def check(data: bytes, rng: random.Random) -> None:
@@ -23,8 +26,12 @@ def check(data: bytes, rng: random.Random) -> None:
     field_count = rng.choice([1, 2, 3, 3, 3, 40])
     wanted = rng.sample(range(field_count), rng.randint(0, field_count))
     scanner = CsvScanner(wanted, field_count, False, **dialect)
-    rows, _ = read_in_blocks(scanner, data, rng)
     expected, bad_lines = read_csv(data, field_count, **dialect)
+    try:
+        rows, _ = read_in_blocks(scanner, data, rng)
+    except BadRecord as error:
+        assert error.line in bad_lines[MOST_UNCLOSED_QUOTES:]
+        return
     assert rows == [tuple(row[place] for place in wanted) for row in expected], (wanted, field_count, dialect)
     assert (scanner.skipped, scanner.skipped_lines) == (len(bad_lines), bad_lines[:5]), (field_count, dialect)
     assert scanner.lines == len(data.splitlines())
