@@ -93,7 +93,7 @@ def test_a_state_goes_on_to_the_last_bit(duplicate, options, seed):
 
 
 @either_way
-@pytest.mark.parametrize("count", [127, 128, 2**15, 2**31, 2**62, 1e-300, 1e299])
+@pytest.mark.parametrize("count", [254, 255, 256, 2**15, 2**31, 2**62, 1e-300, 1e299])
 def test_counts_of_any_size(duplicate, count):
     profile = se.Profile([("x", "y")])
     profile.update({"x": ["a", "a"], "y": [1, None]}, [count, 1])

@@ -127,6 +127,8 @@ def pack_values(Dictionary dictionary not None, ids=None):
     for row in range(count if kinds_seen & 1 << OBJECT_KIND else 0):
         if kind[row] == OBJECT_KIND:
             objects.append(<object><void*><size_t>entries[at[row] if at else row + 1].low)
+    if kinds_seen & (kinds_seen - 1) == 0:
+        kinds = kinds[:1].copy()
     return kinds, numbers[:count], text[:text_size], objects
 
 
@@ -180,9 +182,14 @@ cdef int key_of_next(objects, Key* key, list keep_alive) except -1 with gil:
     return key_from_object(value, key, &spellings, keep_alive)
 
 
-def unpack_values(Dictionary dictionary not None, kinds, numbers, text, list objects not None):
-    """Give the values the dictionary's next ids. Its spellings must be set. Nothing else is trusted."""
-    cdef Py_ssize_t row, group, start = 0, count = len(kinds), first = dictionary.size
+def unpack_values(Dictionary dictionary not None, kinds, numbers, text, list objects, bint repeats=False):
+    """Give the values the dictionary's next ids, trusting nothing. Its spellings must be set.
+
+    With `repeats`, values may be there already, and the ids are returned.
+    """
+    cdef Py_ssize_t row, group, start = 0, count = len(numbers), first = dictionary.size
+    if len(kinds) == 1:
+        kinds = np.full(count, kinds[0])
     cdef cnp.ndarray kind_array = checked(kinds, "u", count), text_array = checked(text, "u", len(text))
     cdef cnp.ndarray number_array = checked(numbers, "i", count)
     if kind_array.itemsize != 1 or text_array.itemsize != 1:
@@ -193,7 +200,8 @@ def unpack_values(Dictionary dictionary not None, kinds, numbers, text, list obj
     cdef Py_ssize_t objects_left = len(objects)
     cdef int64_t wide[GROUP]
     cdef Key keys[GROUP]
-    cdef uint32_t ids[GROUP]
+    cdef cnp.ndarray id_array = np.empty(count if repeats else GROUP, np.uint32)
+    cdef uint32_t* ids = <uint32_t*>cnp.PyArray_DATA(id_array)
     cdef list keep_alive = []
     remaining = iter(objects)
     with nogil:
@@ -218,12 +226,13 @@ def unpack_values(Dictionary dictionary not None, kinds, numbers, text, list obj
                     next_text, text_left = next_text + wide[row], text_left - wide[row]
                 else:
                     refuse("a value is of no known kind")
-            dictionary.intern(keys, group, ids)
+            dictionary.intern(keys, group, ids + start * repeats)
             start, kind = start + group, kind + group
-            if dictionary.size != first + start:
+            if not repeats and dictionary.size != first + start:
                 refuse("a value is absent or listed twice")
     if text_left or objects_left:
         raise DataError("there is text or an object that belongs to no value")
+    return id_array if repeats else None
 
 
 def stored_counts(Tally tally not None, Py_ssize_t variable):

@@ -11,6 +11,7 @@ T = TypeVar("T")
 Facts = dict[str, Any]
 
 VERSION = 1
+_LARGE = 255
 
 
 class Snapshot:
@@ -38,6 +39,24 @@ class Snapshot:
         require(name in self.arrays, f"{name} is absent")
         require(self.arrays[name].dtype.kind in kinds, f"{name} has the wrong type")
         return self.arrays.pop(name)
+
+    def put_counts(self, name: str, counts: NDArray[Any]) -> None:
+        """A whole count takes a byte, and the few that need more are listed apart."""
+        if counts.dtype.kind == "f":
+            self.arrays[name] = counts.copy()
+            return
+        small = np.minimum(counts, _LARGE, out=np.empty(len(counts), np.uint8), casting="unsafe")
+        self.arrays |= {name: small, f"{name}-large": narrowed(counts[small == _LARGE])}
+
+    def take_counts(self, name: str, real: bool) -> NDArray[Any]:
+        if real:
+            return self.take(name, "f")
+        small, large = self.take(name, "u"), self.take(f"{name}-large")
+        places = np.flatnonzero(small == _LARGE)
+        require(len(places) == len(large), f"{name} has too few or too many large counts")
+        counts = small.astype(np.promote_types(small.dtype, large.dtype))
+        counts[places] = large
+        return counts
 
 
 class NewerStateError(DataError):

@@ -52,7 +52,7 @@ class _Kept(NamedTuple):
     """What is saved of a column: the missing value, and the others that have a count."""
 
     facts: Facts
-    counts: NDArray[Any]
+    counts: NDArray[Any]  # may be the store's own memory
     new_ids: NDArray[Any] | None  # None if no value was left out
 
     def renumbered(self, ids: NDArray[Any]) -> NDArray[Any]:
@@ -62,7 +62,7 @@ class _Kept(NamedTuple):
 def _pack_columns(snapshot: Snapshot, store: Tally) -> list[_Kept]:
     columns = []
     for column, dictionary in enumerate(store.dictionaries):
-        counts = narrowed(packing.stored_counts(store, column))
+        counts = packing.stored_counts(store, column)
         ids = new_ids = None
         if len(counts) != dictionary.size or np.count_nonzero(counts[1:]) != len(counts) - 1:
             counts = counts if len(counts) else np.zeros(1, counts.dtype)
@@ -84,14 +84,14 @@ def _unpack_columns(snapshot: Snapshot, store: Tally, facts: Facts) -> None:
 def pack_counts(snapshot: Snapshot, store: Tally) -> Facts:
     columns = _pack_columns(snapshot, store)
     for column, kept in enumerate(columns):
-        snapshot.arrays[f"columns/{column}/counts"] = kept.counts
+        snapshot.put_counts(f"columns/{column}/counts", kept.counts)
     for joint, members in enumerate(store.joints):
         counts = packing.stored_counts(store, store.width + joint)
         cells = np.flatnonzero(counts)
         ids = packing.joint_ids(store, store.width + joint, cells)
         runs = [columns[member].renumbered(run) for member, run in zip(members, ids, strict=True)]
         snapshot.arrays[f"joints/{joint}/ids"] = narrowed(np.concatenate(runs))
-        snapshot.arrays[f"joints/{joint}/counts"] = narrowed(counts[cells])
+        snapshot.put_counts(f"joints/{joint}/counts", counts[cells])
     total = list(packing.real_total(store)) if store.real else store.total()
     return {"total": total, "columns": [kept.facts for kept in columns]}
 
@@ -134,7 +134,7 @@ def _tolerance(total: float) -> float:
 
 def _take_counts(snapshot: Snapshot, name: str, total: float, may_be_zero: int = 0) -> NDArray[Any]:
     """Counts that add up to the total, and are above 0 but for the first `may_be_zero`."""
-    counts = snapshot.take(name, "f" if isinstance(total, float) else "i")
+    counts = snapshot.take_counts(name, real=isinstance(total, float))
     positive = counts[may_be_zero:].min(initial=1) > 0 and counts[:may_be_zero].min(initial=0) >= 0
     require(positive, f"{name} holds a count that is not above 0")
     with np.errstate(over="ignore"):
@@ -173,7 +173,7 @@ def _pack_window(snapshot: Snapshot, store: Window) -> Facts:
     for column, kept in enumerate(columns):
         ids = events[column].encode(store.dictionaries[column])
         snapshot.arrays[f"columns/{column}/events"] = narrowed(kept.renumbered(ids))
-    snapshot.arrays["weights"] = np.ones(len(events[0]), np.int8) if weights is None else narrowed(weights)
+    snapshot.put_counts("weights", np.ones(len(events[0]), np.uint8) if weights is None else weights)
     if store.by_time:
         snapshot.arrays["times"] = np.empty(0, np.int64) if times is None else times
     return {"total": store.total(), "columns": [kept.facts for kept in columns]} | _pack_clock(store)

@@ -1,0 +1,77 @@
+"""Files that version 1 of the format wrote. Every later release must open them: never write them again."""
+
+import ipaddress
+import math
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from uuid import UUID
+
+import numpy as np
+import pytest
+
+import streament as se
+
+# One of each kind of value and of each form of object. The nth was counted 100 * n times.
+VALUES = [
+    *[None, "", "é", "a text of more than 15 bytes", "\udcff", b"\0", -3, 2**63 + 1, 0.5, date(2024, 2, 29)],
+    *[datetime(2024, 1, 1, 2), np.datetime64(1, "ns"), datetime(2024, 1, 1, tzinfo=UTC), timedelta(1)],
+    *[np.timedelta64(1, "ns"), (1, True, None, math.inf, b"x", date(2020, 1, 1)), frozenset("a"), "\ud800"],
+    *[10**30 + 1, 2j, Decimal("0.1"), Fraction(1, 3), UUID(int=7), time(1, 2), timedelta.max],
+    *[(datetime(2020, 1, 1),), np.datetime64(1, "ps"), np.timedelta64(1, "M")],
+    *[PurePosixPath("/a"), PureWindowsPath("c:/a")],
+    *map(ipaddress.ip_address, ["10.0.0.1", "::1"]),
+    *map(ipaddress.ip_network, ["10.0.0.0/8", "::/64"]),
+    *map(ipaddress.ip_interface, ["10.0.0.1/8", "::1/64"]),
+]
+
+
+def load(name, **options):
+    return se.load(Path(__file__).with_name("fixtures") / f"v1-{name}.state", **options)
+
+
+def test_values():
+    assert load("values").to_dict() == {value: 100 * n for n, value in enumerate(VALUES, 1)}
+
+
+def test_real_weights():
+    assert load("weights").to_dict() == {"a": 0.1, "b": 0.7, "c": 0.2}
+
+
+def test_profile():
+    profile = load("profile", convert={"status": int})
+    assert profile.variables == ["path", "ip", "status", ("path", "ip", "status"), "ok"]
+    assert (profile.notes, profile.skipped, profile.total) == (["a note"], 2, 4)
+    assert profile["path", "ip", "status"].to_dict() == {("/", "a", 200): 2, ("/x", "b", 404): 1}
+    assert [(repr(ok), count) for ok, count in profile["ok"].most_common()] == [("True", 3), ("False", 1)]
+    assert profile.rank()[0]["gain"] > 0
+    profile.add({"path": "/", "ip": "a", "status": "200", "ok": True})
+    assert profile["status", "ok"][200, True] == 4
+
+
+def test_window_of_events():
+    window = load("window-events")
+    assert window.to_dict() == {"a": 2, "b": 1, "c": 2}
+    window.update("ddd")
+    assert window.to_dict() == {"c": 2, "d": 3}
+
+
+def test_window_of_time():
+    window = load("window-time")
+    assert window["x", "y"].to_dict() == {("b", 1): 1, ("c", 2): 1}
+    window.advance(115)
+    assert window["x", "y"].to_dict() == {("c", 2): 1}
+
+
+@pytest.mark.parametrize("name", ["decay-events", "decay-time"])
+def test_decay(name):
+    decay = load(name)
+    assert decay.to_dict() == pytest.approx({"a": 0.25, "b": 0.5, "c": 1})
+    decay.add("a", time=130)
+    assert decay.to_dict() == pytest.approx({"a": 1.125, "b": 0.25, "c": 0.5})
+
+
+def test_log_loss():
+    loss = load("logloss")
+    assert (loss.classes, loss.total, loss.value()) == (("cat", "dog"), 2, 1.5)
