@@ -21,15 +21,18 @@ def peak_added(suite: str, job: str, contender: str, data: Data) -> int:
         if READY not in child.stdout:
             raise RuntimeError(f"{contender} could not be set up for {job!r}")
         process = psutil.Process(child.pid)
-        before = peak = _resident(process)
+        lowest, added = _resident(process), 0
         finishing = threading.Thread(target=child.communicate, args=("go\n",))
         finishing.start()
         while finishing.is_alive():
-            peak = max(peak, _resident(process))
+            # From the lowest level so far, since allocators may still be giving back what the setup freed.
+            resident = _resident(process) or lowest
+            lowest = min(lowest, resident)
+            added = max(added, resident - lowest)
             finishing.join(0.001)
     if child.returncode:
         raise RuntimeError(f"{contender} failed on {job!r}")
-    return peak - before
+    return added
 
 
 def _resident(process: psutil.Process) -> int:

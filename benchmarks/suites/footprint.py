@@ -40,7 +40,13 @@ def piped(path: Path, copies: int, consume: Callable[[BinaryIO], object]) -> obj
 
 def scanning(data: Data, copies: int | None) -> Contenders:
     path = table_file(data, access_log, LOG_ROWS)
-    expected = [*polars_answer(pl.scan_csv(path), Question(["status"])), data.rows(LOG_ROWS) * (copies or 1)]
+
+    def write_answer(target: Path) -> None:
+        target.write_text(str(*polars_answer(pl.scan_csv(path), Question(["status"]))))
+
+    # Kept on disk, so that the process whose memory is watched has not just run Polars.
+    entropy = float(data.file(f"{path.stem}.entropy", write_answer).read_text())
+    expected = [entropy, data.rows(LOG_ROWS) * (copies or 1)]
 
     def scan(source: Path | BinaryIO) -> None:
         profile = se.scan(source, ["status"])

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -127,7 +128,9 @@ def read(data: Data, size: int) -> Contenders:
 
 
 def python(*arguments: object) -> str:
-    return subprocess.run([sys.executable, *arguments], check=True, capture_output=True, text=True).stdout
+    # The peers were installed with their bytecode, so a checkout must be allowed to keep its own.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return subprocess.check_output([sys.executable, *arguments], env=environment, text=True)
 
 
 def command_line(data: Data, size: int) -> Contenders:
