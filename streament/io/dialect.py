@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from .header import Row, header_evidence, kind_of
+from .header import Row, header_evidence, kind_of, longest_run
 from .layout import loosely
 from .options import Options
 
@@ -131,6 +131,9 @@ def _is_one_column(sample: Sample, text: str, options: Options, wanted: Sequence
     split = [index for index, row in enumerate(rows) if len(row) > 1]
     if not split:
         return True
+    run = longest_run(rows)
+    if len(run) > 2 and header_evidence(run[0], run[1:]) > 2:
+        return False
     table = rows[split[0] :]
     if len(split) < 0.8 * len(table) or (len(table) == 1 and len(rows) > 2):
         return True
@@ -188,7 +191,8 @@ def is_prose(name: str, lines: list[str], sample: Sample, wanted: Sequence[str])
     if list(wanted) == ["line"]:
         return True
     if len(top) == 1 and sample.delimiter == NO_DELIMITER:
-        return len(top[0].split()) > 4 or bool(re.search(r"\d:\d\d.* |\d \S+ ", top[0]))
+        wordy = len(top[0].split()) > 4 or re.search(r"\d:\d\d.* |\d \S+ ", top[0])
+        return bool(wordy or re.search(r"\.log\b", name))
     if sample.delimiter == "\t":
         return False
     share, _ = sample.fit()

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 Row = list[str]
 
@@ -33,39 +33,50 @@ def kind_of(cell: str) -> str:
 
 
 def header_evidence(first: Row, rows: Sequence[Row]) -> int:
-    """Above zero if the first row is unlike the rows below it, and below zero if it is like them."""
-    rows = [row for row in rows if row != first]
-    numbered = _is_numbering(first) and not any(map(_is_run, rows[:3]))
+    """Above zero if the first row is unlike the rows below it, and below zero if it is like them.
+
+    Above 2 means at least words over numbers, or the like.
+    """
+    others = [row for row in rows if row != first]
+    # Files joined by cat repeat their header, but seldom.
+    repeats = len(rows) - len(others)
+    common = repeats > 1 and (5 * repeats > len(rows) or rows[0] == first)
+    numbered = _is_numbering(first) and not any(map(_is_run, others[:3]))
     years = [cell for cell in first if len(cell) == 4 and kind_of(cell) == "year"]
     by_year = len(years) == len(set(years)) > 1 and years in (sorted(years), sorted(years, reverse=True))
-    if not rows:
-        return 0 if by_year else -sum(kind_of(cell).isalpha() for cell in first)
-    evidence = 0
+    if not others:
+        return 0 if by_year else -common - sum(kind_of(cell).isalpha() for cell in first)
+    votes: list[int] = []
     for position, cell in enumerate(first[:_COLUMNS_JUDGED]):
-        if cell not in _NO_VALUE:
-            below = [row[position] for row in rows if position < len(row) and row[position] not in _NO_VALUE]
-            evidence += 1 if numbered and cell.isdigit() else _column_evidence(cell, below, by_year)
-            if abs(evidence) > 8:
-                break
-    return evidence
+        if cell not in _NO_VALUE and abs(sum(votes)) <= 8:
+            below = [
+                row[position] for row in others if position < len(row) and row[position] not in _NO_VALUE
+            ]
+            votes.append(1 if numbered and cell.isdigit() else _vote(cell, below, by_year))
+    if common and 3 not in votes:
+        return -2
+    if sum(votes) == -1 and len(rows) <= 3 and not any(map(kind_of, first)):  # one word, in a tiny table
+        return 0
+    return sum(votes) or -(-2 in votes)
 
 
-def _column_evidence(cell: str, below: list[str], by_year: bool) -> int:
+def _vote(cell: str, below: list[str], by_year: bool) -> int:
     if not below:
         return 0
     kind, kinds = kind_of(cell), Counter(map(kind_of, below[:12]))
     if kind == "year" and not kinds["year"] and cell not in below:
-        alike = any(len(value) in (3, 4) and value.isdigit() for value in below)
-        if by_year or not alike:
-            return 2 if by_year else 1
+        if by_year:
+            return 2
+        if not any(len(value) in (3, 4) and value.isdigit() for value in below):
+            return 1
     if cell in below:
         return -2 if kind or len(below) > 3 else -1
     kinds["number"] += kinds.pop("year", 0)
     kind = "number" if kind == "year" else kind
-    usual, count = kinds.most_common(1)[0]
     if kind and kinds[kind]:
         return -2 if kind.isalpha() else -1
-    if usual and count >= 0.8 * kinds.total():
+    usual = max(kinds, key=kinds.__getitem__)
+    if usual and kinds[usual] >= 0.8 * kinds.total():
         return 3 if usual.isalpha() else 1
     # A value of a column that has few would have come again.
     return 1 if len(below) >= 8 and len(set(below)) <= len(below) / 4 else 0
@@ -94,12 +105,21 @@ def used_width(row: Row) -> int:
     return width
 
 
+def longest_run(rows: Sequence[Row]) -> list[Row]:
+    """The most rows in succession that have one number of fields, above one."""
+    return max((list(run) for width, run in groupby(rows, len) if width > 1), key=len, default=[])
+
+
 def table_start(rows: Sequence[Row]) -> int:
     """How many rows of titles, comments and blanks stand above the table. Some row must be filled."""
     present = [index for index, row in enumerate(rows) if any(row)]
     widths = sorted(used_width(rows[index]) for index in present if not _is_comment(rows[index]))
     width = widths[len(widths) * 3 // 4] if widths else 1
-    start = present[0]
+    if len(rows[present[0]]) < len(rows[present[-1]]) or len(present) < len(rows):
+        run = longest_run([rows[index] for index in present])
+        width = max(width, used_width(run[0])) if len(run) > 2 else width
+        if (below_facts := _below_facts(rows, present)) is not None:
+            return below_facts
     for index, following in pairwise(present[:_MOST_ROWS_ABOVE]):
         row = rows[index]
         if _is_comment(row) and widths:
@@ -113,10 +133,24 @@ def table_start(rows: Sequence[Row]) -> int:
     else:
         index = present[:_MOST_ROWS_ABOVE][-1]
     above = [at for at in present if at < index and not _is_comment(rows[at])]
-    if not above:
-        return index
-    start = above[0]
-    return index if _are_titles(rows, above, index) else start
+    return index if not above or _are_titles(rows, above, index) else above[0]
+
+
+def _below_facts(rows: Sequence[Row], present: list[int]) -> int | None:
+    """A plain header below a gap, where the lines above, such as "Exported,2024-01-31", are no table."""
+    top = rows[present[0]]
+    for count, index in enumerate(present[:_MOST_ROWS_ABOVE]):
+        row = rows[index]
+        if count and not any(rows[index - 1]) and filled(row) > 1 and not _holds_data(row):
+            facts = [rows[at] for at in present[1:count]]
+            no_table = len(top) < len(row) or _holds_data(top) or (facts and header_evidence(top, facts) <= 0)
+            if no_table and len(present) - count > 2 and _evidence_at(rows, index) > 2:
+                return index
+    return None
+
+
+def _holds_data(row: Row) -> bool:
+    return any(kind_of(cell).isalpha() for cell in row)
 
 
 def _are_titles(rows: Sequence[Row], above: list[int], start: int) -> bool:
