@@ -13,7 +13,7 @@ from .options import variable_name
 from .output import encodable, terminal_width
 
 GAP = "  "
-_NARROWEST_TEXT = 14
+_NARROWEST_TEXT, _NARROWEST_HEADING = 10, 28
 _COUNTS = ("rows", "missing", "distinct")
 
 
@@ -63,7 +63,7 @@ def _columns(report: Report, for_people: bool) -> list[_Column]:
 def _least_width(column: _Column) -> int:
     """Numbers and times are never cut."""
     if column.numeric or column.texts[0] == "start":
-        return max([min(column.width, 2 * _NARROWEST_TEXT), *map(display_width, column.texts[1:])])
+        return max([min(column.width, _NARROWEST_HEADING), *map(display_width, column.texts[1:])])
     return min(column.width, _NARROWEST_TEXT)
 
 
@@ -79,8 +79,10 @@ def _blocks(first: _Column, others: list[_Column], width: int) -> Iterator[list[
     block = [first]
     for column in others:
         if len(block) > 1 and sum(needs(it) + len(GAP) for it in block) + needs(column) > width:
+            # A value stays beside the share that follows it.
+            moved = [block.pop()] if len(block) > 2 and block[-1].texts[0] in ("top", "value") else []
             yield block
-            block = [first]
+            block = [first, *moved]
         block.append(column)
     yield block
 
