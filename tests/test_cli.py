@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -122,6 +123,28 @@ def test_where(conditions, rows):
 )
 def test_reading_options(data, options, tops):
     assert by_column("top", "profile", "-", *options, stdin=data) == tops
+
+
+@pytest.mark.parametrize(
+    ("condition", "rows"),
+    [("n=2", 2), ("n=2.0", 2), ("n=", 1), ("n!=2", 2), ("n=x", 0), ("b=true", 3), ("d=2025-03-04", 1)],
+)
+def test_where_on_typed_values(condition, rows):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    days = [date(2025, 3, day) for day in (1, 2, 3, 4)]
+    table = {"n": [1.0, 2.0, 2.0, None], "b": [True, False, True, True], "d": days, "tags": [[1]] * 4}
+    parquet.write_table(arrow.table(table), "t.parquet")
+    result = as_json("profile", "t.parquet", "--where", condition)
+    assert result["rows"] == rows
+    assert any("'tags' holds lists" in note for note in result["notes"])
+
+
+def test_text_and_typed_files_are_not_mixed():
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    parquet.write_table(arrow.table({"status": [200, 404]}), "t.parquet")
+    arguments = "profile", "t.parquet", "t.csv", "--threads", "1"
+    assert "--convert status=float" in error_of(1, *arguments)
+    assert by_column("distinct", *arguments, "--convert", "status=float") == {"status": 3}
 
 
 def test_base():
@@ -295,6 +318,12 @@ class TestAsAProcess:
         with self.start("profile", "t.csv", stdout=writing) as process:
             os.close(writing)
             assert (process.stderr.read(), process.wait(10)) == (b"", 141)
+
+    def test_errors_stay_out_of_the_results_without_a_stderr(self):
+        with self.start(
+            "profile", "t.csv", "-c", "method", "--no-header", preexec_fn=lambda: os.close(2)
+        ) as process:
+            assert (process.stdout.read(), process.wait(10)) == (b"", 2)
 
     def test_redirected_input_is_not_overwritten(self):
         os.rename("t.csv", "t.png")

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import sys
 import time
 import warnings
@@ -40,6 +41,9 @@ def encodable(text: str) -> str:
 @contextmanager
 def messages() -> Iterator[None]:
     """Prepare the streams for one command, and show the library's warnings as plain lines."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:  # closed by the caller, as with 2>&-
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=_UNENCODABLE)

@@ -51,6 +51,8 @@ def _add_leaves(layout: Layout, name: str, kind: Any) -> None:
     if str(kind).startswith("struct<"):
         for field in kind:
             _add_leaves(layout, f"{name}.{field.name}", field.type)
+    elif kind.num_fields:
+        layout.notes.append(f"{name!r} holds lists or maps, which are no categories, and was left out")
     else:
         layout.names.append(name)
 

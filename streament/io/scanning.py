@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._kernels.columns import KeyColumn
 from ..profile import Profile
 from .counting import count_all, open_parts, thread_count
 from .layout import find_name
@@ -79,9 +80,24 @@ def prepare(
 def annotate(profile: Profile, request: Request, tallies: list[Tally]) -> Profile:
     """Give a counted profile its notes, from the tallies of whole files."""
     notes, skipped = conclude(request, tallies, stacklevel=4)
+    if len(tallies) > 1 and any(tally.layout and tally.layout.format == "parquet" for tally in tallies):
+        _refuse_text_among_typed(profile)
     profile.notes = [*notes, *_case_notes(profile), *profile.notes]
     profile.skipped += skipped
     return profile
+
+
+def _refuse_text_among_typed(profile: Profile) -> None:
+    """A CSV file's "1" and a Parquet file's 1 would count as two values."""
+    for name, dictionary in zip(profile._variables.stored, profile._store.dictionaries, strict=True):
+        values = KeyColumn.of_dictionary(dictionary)
+        if name in profile._convert or values.kind() is not None:
+            continue
+        if len({isinstance(value, str) for value in values if value is not None}) > 1:
+            raise TypeError(
+                f'{name!r} is text in some files and typed in others, and "1" is not 1; '
+                f"make them alike, as with convert={{{name!r}: float}}"
+            )
 
 
 def _case_notes(profile: Profile) -> list[str]:

@@ -1,6 +1,7 @@
 """From a file's fields to the requested columns: convert, where and times."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -60,8 +61,7 @@ class _Filter:
             self.check_against_text()
         elif example is not None and all(isinstance(value, str) for value in self.values):
             # A command line can only give text.
-            texts = set(self.values)
-            self._ask(lambda value: str(value) in texts)
+            self.passing = ValueSet(ObjectColumn([_typed_like(example, text) for text in self.values]))
         if example is not None:
             self.values = []
 
@@ -168,6 +168,20 @@ class Selection:
         timed = np.flatnonzero(times != NO_TIME)
         tally.timeless += len(times) - len(timed)
         return times[timed], timed if kept is None else kept[timed]
+
+
+def _typed_like(example: object, text: str) -> object:
+    """Text as a value of the example's type. Text that is none stays text, and matches nothing."""
+    with suppress(ValueError, TypeError, ArithmeticError):
+        if isinstance(example, bool):
+            return {"true": True, "1": True, "false": False, "0": False}.get(text.lower(), text or None)
+        if isinstance(example, int | float):
+            return int(text) if text.lstrip("+-").isdecimal() else float(text)
+        if isinstance(example, bytes):
+            return text.encode() or None
+        kind: Any = type(example)
+        return getattr(kind, "fromisoformat", kind)(text)
+    return text or None
 
 
 def _key_for(name: str, named: list[str], keys: list[str]) -> str | None:
