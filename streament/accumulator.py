@@ -1,7 +1,7 @@
 """What Histogram and Profile share: updating, merging, copying, and reading counts under the lock."""
 
 import os
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +22,9 @@ from .options import Options
 from .state import settings, stores
 from .state.snapshot import Facts, Snapshot, field, require
 from .variables import Names, Variables
+
+
+Input = tuple[Iterable[Sequence[Column]], int | None, Any, Any]  # batches, rows, weights and times
 
 
 class Accumulator(Events):
@@ -173,7 +176,12 @@ class Accumulator(Events):
         return self.merge(other)
 
     def _update(
-        self, batches: Iterable[Sequence[Column]], rows: int | None, weights: Any, times: Any
+        self,
+        batches: Iterable[Sequence[Column]],
+        rows: int | None,
+        weights: Any,
+        times: Any,
+        feed_batch: Callable[[Feed, Batch], None] | None = None,
     ) -> None:
         """Count batches whose columns are in declared order. `rows` is needed with weights or times."""
         if weights is not None or times is not None:
@@ -190,7 +198,7 @@ class Accumulator(Events):
                     None if weights is None else weights[span],
                     None if times is None else times[span],
                 )
-                self._feed(feed, batch)
+                (feed_batch or self._feed)(feed, batch)
         except BaseException as error:
             raise self._explained(error, feed) from error.__cause__
 

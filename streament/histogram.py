@@ -10,7 +10,7 @@ from . import measures
 from ._kernels.dictionary import Dictionary
 from ._kernels.events import ValueEvents
 from ._kernels.object_column import ObjectColumn
-from .accumulator import Accumulator
+from .accumulator import Accumulator, Input
 from .comparison import Comparison, Driver
 from .containers import column_batches, known_rows
 from .containers.kinds import is_a
@@ -63,6 +63,9 @@ class Histogram(ValueEvents, Accumulator):
 
     def update(self, xs: Any, weights: Any = None, times: Any = None) -> None:
         """Count an iterable or an array of values. A mapping, or another histogram, gives their counts."""
+        self._update(*self._input(xs, weights, times))
+
+    def _input(self, xs: Any, weights: Any, times: Any) -> Input:
         if type(xs) is not np.ndarray and type(xs) is not list and isinstance(xs, Mapping | Histogram):
             if weights is not None:
                 raise ValueError("a mapping already gives each value's count, so it takes no weights")
@@ -72,7 +75,7 @@ class Histogram(ValueEvents, Accumulator):
             else:
                 xs, weights = ObjectColumn(xs), list(xs.values())
         rows = None if weights is None and times is None else known_rows(xs)
-        self._update(zip(column_batches(xs)), rows, weights, times)
+        return zip(column_batches(xs)), rows, weights, times
 
     def _source(self) -> Accumulator:
         return self

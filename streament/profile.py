@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import measures, reports
 from ._kernels.columns import Column
 from ._kernels.events import RecordEvents
-from .accumulator import Accumulator, as_parsed
+from .accumulator import Accumulator, Input, as_parsed
 from .chunk import Chunk
 from .containers import known_rows, table_batches
 from .convert import ValueMap
@@ -131,13 +131,16 @@ class Profile(RecordEvents, Accumulator):
 
     def update(self, xs: Any, weights: Any = None, times: Any = None) -> None:
         """Count a dict of columns, a data frame, an Arrow table, a chunk, or an iterable of records."""
+        self._update(*self._input(xs, weights, times))
+
+    def _input(self, xs: Any, weights: Any, times: Any) -> Input:
         for function in self._convert.values():
             if isinstance(function, LostFunction):
                 function()
         if times is None and self._timed and isinstance(xs, Chunk):
             times = as_parsed(xs.times)
         rows = None if weights is None and times is None else known_rows(xs, self._names)
-        self._update(table_batches(xs, self._names), rows, weights, times)
+        return table_batches(xs, self._names), rows, weights, times
 
     def _feed(self, feed: Feed, batch: Batch) -> None:
         if not self._convert:

@@ -45,7 +45,11 @@ def expected_js(p: Counts, q: Counts, *, sizes: tuple[float, float] | None = Non
     >>> round(expected_js(np.array([2, 0]), np.array([0, 2])), 6)
     0.333333
     """
-    p, q, repeats = _group_mixed_pairs(p, q)
+    return expected_js_of_groups(*_group_mixed_pairs(p, q), sizes)
+
+
+def expected_js_of_groups(p: Counts, q: Counts, repeats: Floats, sizes: tuple[float, float] | None) -> float:
+    """`expected_js`, where `repeats[i]` values have the counts `p[i]` and `q[i]`."""
     sides = Sides(p, q, repeats)
     p_total, q_total = sides.p_total, sides.q_total
     if sizes is None and not (is_whole(p) and is_whole(q)):

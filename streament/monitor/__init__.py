@@ -1,0 +1,8 @@
+"""Rules over a window or decay, the alerts they raise, and hooks into logging and Prometheus."""
+
+from .alerts import Alert
+from .monitor import Monitor
+from .rules import Above, Below, Drift, Rule, Shift
+from .watcher import Status
+
+__all__ = ["Above", "Alert", "Below", "Drift", "Monitor", "Rule", "Shift", "Status"]

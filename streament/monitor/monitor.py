@@ -1,0 +1,282 @@
+"""Feeds an accumulator, stops for the rules every tenth of a window, and tells the hooks."""
+
+import inspect
+import logging
+import math
+import os
+import time as wall
+from collections import deque
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels.forgetting import Clock, Forgetting
+from .._kernels.monitoring import MonitorEvents
+from .._kernels.times import NO_TIME, instant
+from ..chunk import Chunk
+from ..feeding import Batch, Feed
+from ..histogram import Histogram, HistogramView
+from ..profile import Profile
+from .alerts import Alert
+from .gauge import CHECKS_PER_WINDOW, HALF_LIVES_PER_WINDOW, FadingVolume, Volume
+from .rules import Rule, Shift
+from .watcher import Status, Watcher, watcher_for
+
+Hook = Callable[[Alert], object]
+Watched = TypeVar("Watched", bound=Profile | Histogram)
+
+logger = logging.getLogger("streament.monitor")
+
+_RECENT_ALERTS = 100
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Monitor(MonitorEvents, Generic[Watched]):
+    """Watches a Profile or Histogram that has a window or decay. Give the events to the monitor.
+
+    With no `rules`, every tracked variable gets a Shift. `on_alert` is a function of an Alert, or a list
+    of them; without one, alerts are logged as warnings.
+
+    >>> from streament import Below
+    >>> monitor = Monitor(Histogram(window=100), [Below(0.5)], on_alert=lambda alert: print(alert.reason))
+    >>> monitor.update(["a", "b"] * 100 + ["a"] * 100)
+    entropy is 0.469 bits, below 0.5
+    """
+
+    def __init__(
+        self,
+        profile: Watched,
+        rules: Rule | Iterable[Rule] | None = None,
+        on_alert: Hook | Iterable[Hook] | None = None,
+    ) -> None:
+        if not isinstance(profile, Profile | Histogram) or isinstance(profile, HistogramView):
+            raise TypeError(f"a Monitor watches a whole Profile or Histogram, not a {type(profile).__name__}")
+        options = profile._options
+        if not options.forgets:
+            raise ValueError(
+                'a Monitor needs counts that forget: pass window=10_000, window="5min" or half_life= '
+                f"to the {type(profile).__name__}"
+            )
+        super().__init__(profile.add, profile._guard, options.by_time, options.window is not None)
+        self.profile = profile
+        chosen = [rules] if isinstance(rules, Rule) else list(rules or ())
+        self._watchers = [watcher_for(rule, profile) for rule in chosen or _shifts(profile)]
+        self._hooks = _checked_hooks(on_alert)
+        self._recent: deque[Alert] = deque(maxlen=_RECENT_ALERTS)
+        self._delivering_in: int | None = None  # a process id, since a fork leaves that thread behind
+
+        self._length = options.window or math.ceil(HALF_LIVES_PER_WINDOW * (options.half_life or 0))
+        self._fading = None if options.window else FadingVolume()
+        self._step = self._position_at_step = 0  # of the last check
+        self._origin = NO_TIME if self._by_time else 0
+        self._due = NO_TIME if self._by_time else self._mark(1)
+
+    def update(self, xs: Any, weights: Any = None, times: Any = None) -> None:
+        """Count a batch, as the profile's `update` does. The alerts are those of one `add` after another."""
+        stamps = xs.times if isinstance(xs, Chunk) else None
+        try:
+            self.profile._update(*self.profile._input(xs, weights, times), partial(self._feed, stamps))
+        finally:
+            self.poll()
+
+    def advance(self, time: object) -> None:
+        """Move the clock of a window or decay by time forward, and run the checks up to then."""
+        now = instant(time)
+        with self._guard:
+            if self._origin != NO_TIME and self._by_time:
+                self._check_before(now + 1, self._store.clock != Clock.WALL)
+            self.profile.advance(time)
+        self._deliver()
+
+    def poll(self) -> None:
+        """Run the checks that the wall clock has made due. Call it now and then if events may stop."""
+        with self._guard:
+            if self._store.clock == Clock.WALL and self._origin != NO_TIME:
+                self._check_before(wall.time_ns(), False)
+        self._deliver()
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [watcher.rule for watcher in self._watchers]
+
+    @property
+    def position(self) -> int:
+        """The events so far. In a window a row of weight w is w events, and under decay it is one."""
+        return self._position
+
+    @property
+    def firing(self) -> list[Alert]:
+        """The alerts that have fired and are not resolved."""
+        self.poll()
+        with self._guard:
+            return [watcher.alert for watcher in self._watchers if watcher.alert]
+
+    @property
+    def alerts(self) -> list[Alert]:
+        """The last 100 alerts, firing or resolved, oldest first."""
+        self.poll()
+        with self._guard:
+            return list(self._recent)
+
+    @property
+    def status(self) -> list[Status]:
+        """Each rule's state, value and expected value at the last check."""
+        self.poll()
+        with self._guard:
+            return [watcher.status for watcher in self._watchers]
+
+    def __repr__(self) -> str:
+        firing = sum(watcher.is_firing for watcher in self._watchers)
+        return f"<Monitor({self.rules}): {self._position:,} events, {firing} firing>"
+
+    @property
+    def _store(self) -> Forgetting:
+        store = self.profile._store
+        assert isinstance(store, Forgetting)
+        return store
+
+    def _mark(self, step: int) -> int:
+        """The position or the time of a check."""
+        return self._origin - (-step * self._length // CHECKS_PER_WINDOW)
+
+    def _last_step_by(self, mark: int) -> int:
+        return (mark - self._origin) * CHECKS_PER_WINDOW // self._length
+
+    def _feed(self, stamps: NDArray[np.int64] | None, feed: Feed, batch: Batch) -> None:
+        """Count a batch in pieces that end where checks are due. Hooks run between the pieces."""
+        rows, start = batch.rows, 0
+        weights = batch.weights if self._by_weight else None
+        events = None if weights is None else np.concatenate([[0], np.cumsum(weights)])  # before each row
+        clock = np.maximum.accumulate(batch.times) if self._by_time and batch.times is not None else None
+        while start < rows:
+            with self._guard:
+                if clock is not None:
+                    self._check_before(int(clock[start]), True)
+                    stop = int(clock.searchsorted(min(self._due, int(clock[-1])), "right"))
+                elif self._by_time:
+                    self._check_before(wall.time_ns(), False)
+                    stop = rows
+                elif events is None:
+                    stop = min(rows, start + self._due - self._position)
+                else:
+                    wanted = int(events[start]) + self._due - self._position
+                    stop = rows if wanted > events[-1] else int(events.searchsorted(wanted))
+                before = feed.counted
+                try:
+                    self.profile._feed(feed, batch if stop - start == rows else batch.slice(start, stop))
+                finally:
+                    done = feed.counted - before
+                    self._position += done if events is None else int(events[start + done] - events[start])
+                    if not self._by_time and self._position >= self._due:
+                        known = stamps if batch.times is None else batch.times
+                        self._check_here(None if known is None else int(known[start + done - 1]))
+            start = stop
+            self._deliver()
+
+    def _check_here(self, time: int | None) -> None:
+        self._check(self._last_step_by(self._position), wall.time_ns() if time in (None, NO_TIME) else time)
+
+    def _check_before(self, now: int, has_times: bool) -> None:
+        """Run the checks of all earlier times, each on the window as it was then."""
+        if now <= self._due:
+            return
+        store = self._store
+        if store.clock == (Clock.WALL if has_times else Clock.EVENT_TIMES):
+            store.check(False, 0, has_times)  # refuses to mix the two, before the clock moves
+        if self._origin == NO_TIME:
+            self._origin = max(now, store.now)
+            self._due = self._mark(1)
+        clock = store.clock
+        store.resume(Clock.EVENT_TIMES, store.now)  # or each read would catch up with the wall clock
+        try:
+            while self._due < now:
+                store.advance(self._due)
+                volume = self._check(self._last_step_by(self._due), self._due)
+                if volume.events < 0.5 and not any(watcher.is_firing for watcher in self._watchers):
+                    # Nothing can happen in the rest of the gap.
+                    self._due = max(self._due, self._mark(self._last_step_by(now - 1)))
+        finally:
+            store.resume(clock, store.now)
+
+    def _check(self, step: int, time: int) -> Volume:
+        if self._fading is None:
+            total = self._store.total()
+            volume = Volume(total, total, total, not self._by_time and total == self._length)
+        else:
+            self._fading.step(self._position - self._position_at_step, step - self._step)
+            volume = self._fading.volume(not self._by_time)
+        self._step, self._position_at_step, self._due = step, self._position, self._mark(step + 1)
+        if step >= CHECKS_PER_WINDOW:
+            for watcher in self._watchers:
+                if watcher.check(step, volume):
+                    self._announce(watcher, time)
+        return volume
+
+    def _announce(self, watcher: Watcher, time: int) -> None:
+        rule, _, value, expected = watcher.status
+        reason, drivers = watcher.explain()
+        alert = Alert(
+            rule,
+            rule.columns,
+            "firing" if watcher.is_firing else "resolved",
+            value,
+            expected,
+            self._position,
+            as_datetime(time),
+            drivers,
+            reason,
+        )
+        watcher.alert = alert if watcher.is_firing else None
+        self._recent.append(alert)
+        self._outbox.append(alert)
+
+    def _deliver(self) -> None:
+        """Call the hooks, outside the lock. One thread does it at a time, which keeps alerts in order."""
+        while self._outbox:
+            with self._guard:
+                if not self._outbox or self._delivering_in == os.getpid():
+                    return
+                alert, self._delivering_in = self._outbox.pop(0), os.getpid()
+            try:
+                for hook in self._hooks:
+                    try:
+                        hook(alert)
+                    except Exception:
+                        logger.exception("the hook %r failed on this alert: %s", hook, alert)
+            finally:
+                self._delivering_in = None
+
+
+def as_datetime(nanoseconds: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=nanoseconds // 1000)
+
+
+def tracked_variables(profile: Profile | Histogram) -> list[Any]:
+    """The declared columns and tuples, and then the joints that `target=` or `pairs=` added."""
+    variables = profile._variables
+    declared = {variables.variable_of(v) for v in variables.declared if isinstance(v, tuple)}
+    joints = [tuple(variables.stored[position] for position in joint) for joint in variables.joints]
+    return variables.declared + [joint for joint in joints if variables.variable_of(joint) not in declared]
+
+
+def _shifts(profile: Profile | Histogram) -> list[Rule]:
+    return [Shift(variable) for variable in tracked_variables(profile)]
+
+
+def _checked_hooks(on_alert: Hook | Iterable[Hook] | None) -> list[Hook]:
+    if on_alert is None:
+        return [partial(logger.warning, "%s")]
+    hooks = list(on_alert) if isinstance(on_alert, Iterable) and not callable(on_alert) else [on_alert]
+    for hook in hooks:
+        if not callable(hook):
+            raise TypeError(f"on_alert needs a function of an Alert, not {hook!r}")
+        if inspect.iscoroutinefunction(hook):
+            raise TypeError(
+                f"nothing would await {hook!r}; pass "
+                "lambda alert: asyncio.run_coroutine_threadsafe(hook(alert), loop)"
+            )
+    return hooks
