@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from .io.reading import read, read_csv
     from .io.scanning import scan
     from .io.timelines import timeline
+    from .monitor import Above, Alert, Below, Drift, Monitor, Shift
 
 # Imported on first use, to keep `import streament` quick.
 _LAZY = {
@@ -42,20 +43,32 @@ _LAZY = {
     "read_csv": ".io.reading",
     "scan": ".io.scanning",
     "timeline": ".io.timelines",
+    "Above": ".monitor",
+    "Alert": ".monitor",
+    "Below": ".monitor",
+    "Drift": ".monitor",
+    "Monitor": ".monitor",
+    "Shift": ".monitor",
 }
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Above",
+    "Alert",
+    "Below",
     "ColumnError",
     "DataError",
     "DataWarning",
+    "Drift",
     "Driver",
     "Estimate",
     "Histogram",
     "LogLoss",
+    "Monitor",
     "Profile",
     "Report",
+    "Shift",
     "bins",
     "conditional_entropy",
     "cross_entropy",

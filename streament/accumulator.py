@@ -23,7 +23,6 @@ from .state import settings, stores
 from .state.snapshot import Facts, Snapshot, field, require
 from .variables import Names, Variables
 
-
 Input = tuple[Iterable[Sequence[Column]], int | None, Any, Any]  # batches, rows, weights and times
 
 

@@ -12,11 +12,10 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._kernels.forgetting import Clock, Forgetting
 from .._kernels.monitoring import MonitorEvents
-from .._kernels.times import NO_TIME, instant
+from .._kernels.times import NO_TIME, BadTime, instant
 from ..chunk import Chunk
 from ..feeding import Batch, Feed
 from ..histogram import Histogram, HistogramView
@@ -27,6 +26,7 @@ from .rules import Rule, Shift
 from .watcher import Status, Watcher, watcher_for
 
 Hook = Callable[[Alert], object]
+When = int | Callable[[], int | None] | None  # nanoseconds, a way to find them, or unknown
 Watched = TypeVar("Watched", bound=Profile | Histogram)
 
 logger = logging.getLogger("streament.monitor")
@@ -77,9 +77,9 @@ class Monitor(MonitorEvents, Generic[Watched]):
 
     def update(self, xs: Any, weights: Any = None, times: Any = None) -> None:
         """Count a batch, as the profile's `update` does. The alerts are those of one `add` after another."""
-        stamps = xs.times if isinstance(xs, Chunk) else None
+        chunk = xs if isinstance(xs, Chunk) else None
         try:
-            self.profile._update(*self.profile._input(xs, weights, times), partial(self._feed, stamps))
+            self.profile._update(*self.profile._input(xs, weights, times), partial(self._feed, chunk))
         finally:
             self.poll()
 
@@ -146,7 +146,7 @@ class Monitor(MonitorEvents, Generic[Watched]):
     def _last_step_by(self, mark: int) -> int:
         return (mark - self._origin) * CHECKS_PER_WINDOW // self._length
 
-    def _feed(self, stamps: NDArray[np.int64] | None, feed: Feed, batch: Batch) -> None:
+    def _feed(self, chunk: Chunk | None, feed: Feed, batch: Batch) -> None:
         """Count a batch in pieces that end where checks are due. Hooks run between the pieces."""
         rows, start = batch.rows, 0
         weights = batch.weights if self._by_weight else None
@@ -172,13 +172,12 @@ class Monitor(MonitorEvents, Generic[Watched]):
                     done = feed.counted - before
                     self._position += done if events is None else int(events[start + done] - events[start])
                     if not self._by_time and self._position >= self._due:
-                        known = stamps if batch.times is None else batch.times
-                        self._check_here(None if known is None else int(known[start + done - 1]))
+                        self._check_here(partial(_time_of_row, start + done - 1, batch, chunk))
             start = stop
             self._deliver()
 
-    def _check_here(self, time: int | None) -> None:
-        self._check(self._last_step_by(self._position), wall.time_ns() if time in (None, NO_TIME) else time)
+    def _check_here(self, time: When) -> None:
+        self._check(self._last_step_by(self._position), time)
 
     def _check_before(self, now: int, has_times: bool) -> None:
         """Run the checks of all earlier times, each on the window as it was then."""
@@ -202,7 +201,7 @@ class Monitor(MonitorEvents, Generic[Watched]):
         finally:
             store.resume(clock, store.now)
 
-    def _check(self, step: int, time: int) -> Volume:
+    def _check(self, step: int, time: When) -> Volume:
         if self._fading is None:
             total = self._store.total()
             volume = Volume(total, total, total, not self._by_time and total == self._length)
@@ -216,9 +215,10 @@ class Monitor(MonitorEvents, Generic[Watched]):
                     self._announce(watcher, time)
         return volume
 
-    def _announce(self, watcher: Watcher, time: int) -> None:
+    def _announce(self, watcher: Watcher, time: When) -> None:
         rule, _, value, expected = watcher.status
         reason, drivers = watcher.explain()
+        time = time() if callable(time) else time
         alert = Alert(
             rule,
             rule.columns,
@@ -226,7 +226,7 @@ class Monitor(MonitorEvents, Generic[Watched]):
             value,
             expected,
             self._position,
-            as_datetime(time),
+            as_datetime(wall.time_ns() if time is None else time),
             drivers,
             reason,
         )
@@ -249,6 +249,14 @@ class Monitor(MonitorEvents, Generic[Watched]):
                         logger.exception("the hook %r failed on this alert: %s", hook, alert)
             finally:
                 self._delivering_in = None
+
+
+def _time_of_row(row: int, batch: Batch, chunk: Chunk | None) -> int | None:
+    try:
+        times = chunk.times if chunk is not None and batch.times is None else batch.times
+    except BadTime:  # a window of events does not need them
+        return None
+    return None if times is None else int(times[row])
 
 
 def as_datetime(nanoseconds: int) -> datetime:

@@ -106,7 +106,7 @@ class Drift(Rule):
         super().__init__(column, None, min_events)
         self.threshold = _amount("the threshold", threshold)
         if not 0 < self.threshold < 1:
-            raise ValueError(f"adjusted JS stays below 1, so give a threshold between 0 and 1, not {threshold}")
+            raise ValueError(f"a threshold of adjusted JS is between 0 and 1, not {threshold}")
         histogram = baseline[self.columns] if isinstance(baseline, Profile) else as_histogram(baseline)
         self._baseline = Baseline.of(histogram, max(1, len(self.columns)))
 
@@ -138,7 +138,9 @@ class Shift(Rule):
         self.sigmas, self.min_change = _amount("sigmas", sigmas), _amount("min_change", min_change)
 
     def _settings(self) -> list[str]:
-        return [f"{name}={getattr(self, name)}" for name, usual in self._DEFAULTS if getattr(self, name) != usual]
+        return [
+            f"{name}={getattr(self, name)}" for name, usual in self._DEFAULTS if getattr(self, name) != usual
+        ]
 
 
 def _spelt(names: Names) -> str:

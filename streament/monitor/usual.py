@@ -23,13 +23,14 @@ WINDOWS_TO_LEARN = 20
 _WINDOWS_REMEMBERED = 100
 _MOST_POOLED_BYTES = 16 << 20
 _POINTS_PER_OCTAVE = 2
+_CURVE_ERROR = 0.1
 _STRAY_EVENTS = 3
 
 
 class VolumeCurve:
-    """The entropy to expect of a sample from a pool, by the sample's size."""
+    """How the entropy to expect changes with a window's size. The pool's windows had `bits` at `size`."""
 
-    def __init__(self, pool: Distribution, given_parts: list[int]) -> None:
+    def __init__(self, pool: Distribution, given_parts: list[int], bits: float, size: float) -> None:
         total = float(pool.counts.sum())
         octaves = math.log2(max(total, 2))
         sizes = np.unique(np.rint(2 ** np.linspace(0, octaves, math.ceil(octaves * _POINTS_PER_OCTAVE) + 1)))
@@ -41,20 +42,32 @@ class VolumeCurve:
             codes, _ = pool.groups(given_parts)
             conditions = np.bincount(codes, pool.counts).astype(float)[codes]
         surprisals = np.log2(conditions / pool.counts)
-        deviations = surprisals - np.average(surprisals, weights=pool.counts)
-        self._variance = float(np.average(deviations**2, weights=pool.counts))
-        self._last_slope = float(np.interp(octaves - 1, self._octaves, self._shortfalls))
+        pool_bits = np.average(surprisals, weights=pool.counts)
+        self._variance = float(np.average((surprisals - pool_bits) ** 2, weights=pool.counts))
+        self._last_slope = self._shortfall(octaves - 1)
+        # Events that come in clumps, as a visitor's requests do, look like a smaller sample than they are.
+        self._typical = math.log2(max(size, 1))
+        apparent = float(np.interp(pool_bits - bits, self._shortfalls[::-1], self._octaves[::-1]))
+        self._clumping = max(0.0, self._typical - apparent)
+
+    def _shortfall(self, octave: float) -> float:
+        return float(np.interp(octave, self._octaves, self._shortfalls))
 
     def at(self, size: float) -> tuple[float, float]:
-        """The entropy less that of the pool, and how far off that may be for a size beyond the pool's."""
+        """The change from the typical size, and how far off that may be."""
         octave = math.log2(max(size, 1))
+        alone, clumped = (
+            self._shortfall(self._typical - shift) - self._shortfall(octave - shift)
+            for shift in (0, self._clumping)
+        )
         # Past the pool the curve may level off, or go on as it did.
-        doubt = max(0.0, octave - self._octaves[-1]) * self._last_slope / 2
-        return float(doubt - np.interp(octave, self._octaves, self._shortfalls)), float(abs(doubt))
+        beyond = max(0.0, octave - float(self._octaves[-1])) * abs(self._last_slope)
+        change = (alone + clumped + beyond) / 2
+        return change, abs(alone - clumped) + beyond / 2 + _CURVE_ERROR * abs(change)
 
     def variance(self, samples: float) -> float:
         """Of the entropy of independent draws. The second term is what is left for a flat distribution."""
-        return (self._variance + min(abs(self.at(samples)[0]), 0.5) / LN2) / samples
+        return (self._variance + min(abs(self._shortfall(math.log2(samples))), 0.5) / LN2) / samples
 
 
 def _shortfalls(counts: Counts, sizes: Floats) -> Floats:
@@ -98,7 +111,9 @@ class Usual:
             total, count = weights.sum(), len(weights)
             self._level = float(residuals @ weights / total)
             # The last factor allows for the error in the level itself.
-            self._variance = float((residuals - self._level) ** 2 @ weights / total) * (count + 1) / (count - 1)
+            self._variance = (
+                float((residuals - self._level) ** 2 @ weights / total) * (count + 1) / (count - 1)
+            )
             self._samples = float(total / count)
 
     def _residual(self, bits: float, volume: Volume) -> tuple[float, float]:
@@ -114,7 +129,10 @@ class Usual:
                 window = window.rows(window.counts > 0)
             pool.update(map(CodedColumn, window.ids, window.values), window.counts)
         if self._learned % WINDOWS_TO_LEARN == 0:
-            self._curve = VolumeCurve(Distribution.of(pool, pool.variable_count - 1), self._gauge.given_parts)
+            pooled = [(bits, math.log2(max(seen.samples, 1))) for bits, seen in self._windows]
+            bits, octave = np.mean(pooled[-WINDOWS_TO_LEARN:], axis=0)
+            counts = Distribution.of(pool, pool.variable_count - 1)
+            self._curve = VolumeCurve(counts, self._gauge.given_parts, bits, 2**octave)
             self._pool = None
             self._residuals.clear()
             self._residuals.extend(self._residual(*earlier) for earlier in self._windows)

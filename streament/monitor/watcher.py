@@ -112,7 +112,9 @@ class Watcher:
             except TypeError as error:  # text against numbers, which must not be raised into a request
                 reason += f" ({escape(str(error))})"
         total = window.counts.sum().item()
-        return reason, [Driver(value, count / total, math.nan) for value, count in window.heaviest(_DRIVERS).items()]
+        return reason, [
+            Driver(value, count / total, math.nan) for value, count in window.heaviest(_DRIVERS).items()
+        ]
 
 
 class ThresholdWatcher(Watcher):
@@ -188,7 +190,8 @@ class ShiftWatcher(Watcher):
 
     def _describe(self, value: float, expected: float) -> str:
         if self.is_firing:
-            return f"entropy {'rose' if value > expected else 'fell'} to {value:.3f} bits from a usual {expected:.3f}"
+            moved = "rose" if value > expected else "fell"
+            return f"entropy {moved} to {value:.3f} bits from a usual {expected:.3f}"
         if self._adopted_during == self.times_fired:
             return f"the change has lasted, so {expected:.3f} bits is now the usual level"
         return f"entropy is back at {value:.3f} bits, near the usual {expected:.3f}"
