@@ -77,7 +77,8 @@ class Baseline:
         js = measures.js_divergence(np.append(p, 0), np.append(q, max(0, self._total - q.sum())))
 
         absent = self._repeats - np.bincount(self._level_of[codes], minlength=len(self._levels) + 1)[:-1]
-        shared = group_pairs(p, q) if q.any() else (p, q, np.ones(len(p)))
+        ours, theirs, times = group_pairs(p, q) if q.any() else (p, q, None)
+        shared = ours, theirs, np.ones(len(ours)) if times is None else times
         rest = np.zeros(np.count_nonzero(absent)), self._levels[absent > 0], absent[absent > 0]
         is_whole = self._size is None and p.dtype.kind == "i"
         p, q, repeats = (np.concatenate(halves, dtype=float) for halves in zip(shared, rest, strict=True))
