@@ -28,6 +28,7 @@ from .keys cimport (
     DURATION,
     INTEGER,
     NAIVE_TIME,
+    UNSIGNED,
     UTC_TIME,
     Key,
     missing_key,
@@ -146,13 +147,17 @@ cdef class NumberColumn(WordColumn):
     cdef int read(self, Py_ssize_t start, Py_ssize_t count, Key* keys) except -1 nogil:
         cdef int64_t scratch[GROUP]
         cdef const int64_t* words = self.words(start, count, scratch)
-        cdef Py_ssize_t index, width = self.width
+        cdef Py_ssize_t index, large, width = self.width
         if self.kind == b"f":
             for index in range(count):
                 keys[index] = real_key(real_from_bits(words[index], width))
         elif self.kind == b"u":
             for index in range(count):
-                keys[index] = unsigned_key(words[index])
+                large = words[index] < 0
+                if words[index] & 2047:  # no double holds it if it is large, so the sign needs no branch
+                    keys[index] = scalar_key(INTEGER + (UNSIGNED - INTEGER) * large, words[index])
+                else:
+                    keys[index] = unsigned_key(words[index])
         else:
             for index in range(count):
                 keys[index] = scalar_key(INTEGER, words[index])

@@ -9,7 +9,18 @@ from .array_column cimport padded_text_key
 from .bits cimport load64, prefetch
 from .columns cimport Column
 from .dictionary cimport GROUP, Dictionary
-from .keys cimport AS_INT, INLINE, LONG_TEXT, Key, bytes_of, length_of, long_key, tag_of, text_key
+from .keys cimport (
+    AS_INT,
+    INLINE,
+    LONG_TEXT,
+    Key,
+    bytes_of,
+    is_indirect,
+    length_of,
+    long_key,
+    tag_of,
+    text_key,
+)
 from .memory cimport Buffer, release, reserve
 from .objects cimport key_from_object
 from .utf8 cimport to_utf8
@@ -30,7 +41,7 @@ cdef extern from "Python.h":
 
 
 cdef enum:
-    AHEAD = 24  # how many objects are on their way from memory
+    AHEAD = 96  # how many objects are on their way from memory
     LONGEST_ENCODED = 128  # characters of a string that is encoded here; Python encodes longer ones
 
 
@@ -75,6 +86,14 @@ cdef inline PyObject* item(Items items, Py_ssize_t index) noexcept:
     return value if value != NULL else <PyObject*>None
 
 
+cdef bint all_inline(const Key* keys, Py_ssize_t count) noexcept:
+    cdef Key together = Key(0, 0)
+    cdef Py_ssize_t index
+    for index in range(count):
+        together.high |= keys[index].high
+    return not is_indirect(together)
+
+
 cdef bint all_integers(Items items, Py_ssize_t count, int64_t* integers) except -1:
     cdef Py_ssize_t index
     cdef PyObject* value
@@ -96,6 +115,7 @@ cdef class ObjectColumn(Column):
     cdef bint is_array
     cdef Py_ssize_t offset
     cdef list keep_alive  # what the last keys point into, should another thread change the source
+    cdef bint needs_references  # a guess from the last group, which saves reading the next one twice
     cdef Buffer utf8  # the last keys' text, where it is not ASCII
 
     def __cinit__(self, items):
@@ -126,13 +146,16 @@ cdef class ObjectColumn(Column):
         cdef Py_ssize_t index, length
         cdef PyObject* value
         cdef uint8_t* out = NULL
+        cdef size_t room = count * 4 * LONGEST_ENCODED + 16
         for index in range(count):
             value = item(items, index)
             if read_ascii(value, keys + index):
                 continue
             if PyUnicode_CheckExact(value):
                 if out == NULL:
-                    reserve(&self.utf8, count * 4 * LONGEST_ENCODED + 16, 1)
+                    if self.utf8.size < room and not owned:  # the allocator may run Python code
+                        return False
+                    reserve(&self.utf8, room, 1)
                     out = <uint8_t*>self.utf8.data
                 length = encode_text(value, out)
                 if length >= 0:
@@ -148,19 +171,19 @@ cdef class ObjectColumn(Column):
                     keys[index] = padded_text_key(bytes_of(keys + index), length_of(keys[index]))
         return True
 
-    cdef int read(self, Py_ssize_t start, Py_ssize_t count, Key* keys) except -1:
+    cdef Items own(self, Py_ssize_t start, Py_ssize_t count) except *:
+        """Items that stay good until the next call."""
         cdef Py_ssize_t index
         cdef list group = [None] * count
         self.keep_alive = [group]
         cdef Items items = self.borrow(start, count)
         for index in range(count):
             group[index] = <object>item(items, index)
-        items = Items(<char*>PySequence_Fast_ITEMS(group), sizeof(PyObject*), count)
-        return self.read_items(items, count, keys, True)
+        return Items(<char*>PySequence_Fast_ITEMS(group), sizeof(PyObject*), count)
 
     cdef const Key* keys(self, Py_ssize_t start, Py_ssize_t count, Key* scratch) except NULL nogil:
         with gil:
-            self.read(start, count, scratch)
+            self.read_items(self.own(start, count), count, scratch, True)
         return scratch
 
     cdef int encode_items(
@@ -168,13 +191,17 @@ cdef class ObjectColumn(Column):
     ) except -1:
         cdef Key keys[GROUP]
         cdef int64_t integers[GROUP]
-        cdef Items items = self.borrow(start, count)
-        # Interning text and numbers runs no Python code, so those need no references of their own.
-        if all_integers(items, count, integers):
+        # Integers, and keys that hold their whole value, need no references to the items.
+        if all_integers(self.borrow(start, count), count, integers):
             self.spellings |= AS_INT
             return dictionary.intern_integers(integers, count, ids, self.length)
-        if not self.read_items(items, count, keys, False):
-            self.read(start, count, keys)
+        if not self.needs_references:
+            self.needs_references = not (
+                self.read_items(self.borrow(start, count), count, keys, False) and all_inline(keys, count)
+            )
+        if self.needs_references:
+            self.read_items(self.own(start, count), count, keys, True)
+            self.needs_references = not all_inline(keys, count)
         return dictionary.intern(keys, count, ids)
 
     cdef int encode_group(
