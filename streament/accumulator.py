@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import measures
+from ._kernels.budget import Budget
 from ._kernels.columns import Column, KeyColumn
 from ._kernels.events import Events
 from ._kernels.forgetting import Forgetting
@@ -19,6 +20,7 @@ from .containers import to_column
 from .distribution import Distribution
 from .feeding import Batch, Feed
 from .options import Options
+from .sketched import Sketched
 from .state import settings, stores
 from .state.snapshot import Facts, Snapshot, field, require
 from .variables import Names, Variables
@@ -60,7 +62,21 @@ class Accumulator(Events):
     @property
     def exact(self) -> bool:
         """False once `memory=` has turned a variable into an estimate."""
-        return True
+        store = self._store
+        return not (isinstance(store, Budget) and store.sketch_count)
+
+    def _sketched(self, names: Names) -> Sketched | None:
+        """The sketch that these columns would be read from, if they are not exact. It needs the lock."""
+        store = self._store
+        if type(store) is not Budget or not store.sketch_count:
+            return None
+        variable = self._variables.find(names)[0]
+        sketch = store.sketches[variable]
+        return None if sketch is None else Sketched(store, self._variables, variable, sketch)
+
+    def _refuse_sketch(self, names: Names, purpose: str) -> None:
+        if sketched := self._sketched(names):
+            raise sketched.refusal(purpose)
 
     def clear(self) -> None:
         """Forget everything counted, and give its memory back."""
@@ -110,7 +126,11 @@ class Accumulator(Events):
         restored, facts = cls.__new__(cls), snapshot.facts
         variables = settings.unpack_variables(snapshot, field(facts, "variables", dict))
         require(variables.is_named == (facts["kind"] == "profile"), "its columns do not fit its kind")
-        restored._start(variables, settings.unpack_options(field(facts, "options", dict)))
+        options = settings.unpack_options(field(facts, "options", dict))
+        try:
+            restored._start(variables, options)
+        except ValueError:
+            require(False, "its memory is too small for its variables")
         stores.form_of(restored._options).unpack(snapshot, restored._store, field(facts, "store", dict))
         return restored
 
@@ -218,8 +238,10 @@ class Accumulator(Events):
 
     def _feed(self, feed: Feed, batch: Batch) -> None:
         with self._guard:
-            if self._options.forgets or self._options.memory:
+            if self._options.forgets:
                 feed.in_order(self._store, batch)
+            elif isinstance(self._store, Budget):
+                feed.within_budget(self._store, batch)
             else:
                 feed.in_parallel(self._store, batch, self._new_store)
 
@@ -242,11 +264,14 @@ class Accumulator(Events):
             "convert=, leave it out, or spread it over a cluster with streament.dask.summary"
         )
 
-    def _distribution(self, names: Names, complete: bool | None = None) -> Distribution:
+    def _distribution(
+        self, names: Names, complete: bool | None = None, purpose: str = "this"
+    ) -> Distribution:
         """The counts of these columns. With `complete`, or under missing="drop", of complete rows only."""
         variable, parts = self._variables.find(names)
         with self._guard:
             self._store.refresh()
+            self._refuse_sketch(names, purpose)
             whole = Distribution.of(self._store, variable)
         distribution = whole.marginal(parts)
         if self._store.drop_missing if complete is None else complete:
@@ -254,31 +279,35 @@ class Accumulator(Events):
         return distribution
 
     def _whole_distribution(self, names: Names, purpose: str) -> Distribution:
-        distribution = self._distribution(names)
+        distribution = self._distribution(names, purpose=purpose)
         if distribution.counts.dtype.kind == "f":
             raise ValueError(
                 f"{purpose} needs whole counts, which half_life= and fractional weights do not give"
             )
         return distribution
 
-    def _size(self, names: Names) -> tuple[float, int]:
+    def _size(self, names: Names) -> tuple[float, Any]:
         """The weight of the rows that these columns' measures use, and their distinct values."""
         variable = self._variables.variable_of(names)
-        if variable is None:
-            counts = self._distribution(names).counts
-            return counts.sum().item(), len(counts)
         with self._guard:
-            self._store.refresh()
-            return self._store.size(variable)
+            if sketched := self._sketched(names):
+                return sketched.declared(names).total, sketched.distinct()
+            if variable is not None:
+                self._store.refresh()
+                return self._store.size(variable)
+        counts = self._distribution(names).counts
+        return counts.sum().item(), len(counts)
 
     def _entropies(self, groups: Sequence[Names], method: str = "plugin") -> list[float]:
         """The entropy in bits of each group, all from the rows of the first, which holds the others."""
         if method == "plugin":
             tracked = [self._variables.variable_of(group) for group in groups]
             variables = [variable for variable in tracked if variable is not None]
-            if len(variables) == len(groups):
-                with self._guard:
-                    store = self._store
+            with self._guard:
+                store = self._store
+                if sketched := self._sketched(groups[0]):
+                    return sketched.entropies(groups)
+                if len(variables) == len(groups) and (self.exact or not any(map(self._sketched, groups))):
                     store.refresh()
                     if not store.drop_missing or len({store.size(v)[0] for v in variables}) == 1:
                         return [store.entropy(variable) for variable in variables]

@@ -8,12 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._kernels.budget import Budget
 from ._kernels.columns import Column
 from ._kernels.tally import Tally
 from .threads import available_cores, run_together
 
 VALUES_PER_THREAD = 1 << 17  # fewer are counted sooner than a thread starts
 _VALUES_BETWEEN_STOPS = 1 << 23
+SMALLEST_ALLOWANCE = 128 << 20
+_BYTES_PER_NEW_VALUE = 64
+
+
+def helpers_allowance(store: Budget) -> int:
+    """What the private stores of all other threads may take together, on top of the budget."""
+    return max(store.budget // 4, SMALLEST_ALLOWANCE)
 
 
 class Batch(NamedTuple):
@@ -59,11 +67,27 @@ class Feed:
         finally:
             self.counted += store.rows_counted
 
-    def in_parallel(self, store: Tally, batch: Batch, new_store: Callable[[], Tally]) -> None:
+    def within_budget(self, store: Budget, batch: Batch) -> None:
+        """In parallel, in rounds short enough that even all new values keep the helpers to their allowance."""
+        allowance, start = helpers_allowance(store), 0
+        if batch.rows * store.variable_count < 2 * VALUES_PER_THREAD:
+            return self.in_order(store, batch)
+        while start < batch.rows:
+            rows, exact = batch.rows, store.variable_count - store.sketch_count
+            if exact and store.budget * (available_cores() - 1) > allowance:
+                rows = max(1, allowance // (_BYTES_PER_NEW_VALUE * exact))
+            threads = 1 + allowance // max(1, store.sketch_count * store.part_bytes)
+            part = batch if rows >= batch.rows and not start else batch.slice(start, start + rows)
+            self.in_parallel(store, part, store.empty_like, threads)
+            start += rows
+
+    def in_parallel(
+        self, store: Tally, batch: Batch, new_store: Callable[[], Tally], most_threads: int = 1 << 16
+    ) -> None:
         """The first share of the rows goes to the store itself, and the others to stores that are merged."""
         threads = batch.rows * store.variable_count // VALUES_PER_THREAD
         if threads > 1 and not any(column.holds_objects for column in batch.columns):
-            threads = min(threads, available_cores(), batch.rows)
+            threads = min(threads, available_cores(), batch.rows, most_threads)
         else:
             threads = 1
         if threads == 1:

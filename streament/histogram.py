@@ -15,6 +15,7 @@ from .comparison import Comparison, Driver
 from .containers import column_batches, known_rows
 from .containers.kinds import is_a
 from .distribution import Distribution
+from .estimated import Estimated
 from .options import Missing, Span, parse_options
 from .probabilities import has_floats, refuse_probabilities
 from .state.snapshot import Snapshot
@@ -70,7 +71,7 @@ class Histogram(ValueEvents, Accumulator):
             if weights is not None:
                 raise ValueError("a mapping already gives each value's count, so it takes no weights")
             if isinstance(xs, Histogram):
-                distribution = xs._counts()
+                distribution = xs._counts("copying a histogram's counts")
                 xs, weights = distribution.column(), distribution.counts
             else:
                 xs, weights = ObjectColumn(xs), list(xs.values())
@@ -80,23 +81,28 @@ class Histogram(ValueEvents, Accumulator):
     def _source(self) -> Accumulator:
         return self
 
-    def _counts(self) -> Distribution:
-        return self._source()._distribution(self._shown)
+    def _counts(self, purpose: str) -> Distribution:
+        return self._source()._distribution(self._shown, purpose=purpose)
 
     @property
     def total(self) -> float:
         """The weight of all that is counted. Under missing="drop", missing values are not."""
-        return self._source()._size(self._shown)[0]
+        source = self._source()
+        with source._guard:
+            sketched = source._sketched(self._shown)
+            return sketched.declared(self._shown).total if sketched else source._size(self._shown)[0]
 
     @property
     def distinct(self) -> int:
-        return self._source()._size(self._shown)[1]
+        """How many different values there are. For a sketch it is an estimate, and a float."""
+        distinct: int = self._source()._size(self._shown)[1]
+        return distinct
 
     def __len__(self) -> int:
         return round(self.distinct)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._counts().column().tolist())
+        return iter(self._counts("listing the values").column().tolist())
 
     def __contains__(self, value: object) -> bool:
         return self[value] > 0
@@ -109,7 +115,7 @@ class Histogram(ValueEvents, Accumulator):
             raise TypeError(f"a value of {names} is a tuple of {len(names)}, not {value!r}")
         variable, places = source._variables.find(names)
         if len(names) != len(source._variables.members_of(variable)):
-            counts = self._counts()
+            counts = self._counts("looking up a value")
             chosen = np.ones(len(counts.counts), bool)
             for ids, values, part in zip(counts.ids, counts.values, parts, strict=True):
                 values.encode(dictionary := Dictionary())
@@ -118,50 +124,71 @@ class Histogram(ValueEvents, Accumulator):
             return count
         with source._guard:
             source._store.refresh()
+            source._refuse_sketch(names, "looking up a value")
             return source._store.count_of(variable, tuple(parts[places.index(p)] for p in range(len(parts))))
 
     def most_common(self, n: int | None = None) -> list[tuple[Any, Any]]:
-        """The n most common values with their counts, most common first."""
-        return self._counts().heaviest(n).items()
+        """The n most common values with their counts, most common first.
+
+        A sketch knows only its heaviest values, and bounds on their counts.
+        """
+        with self._source()._guard:
+            if sketched := self._source()._sketched(self._shown):
+                return sketched.declared(self._shown).most_common(self._shown, n)
+            counts = self._counts("most_common()")
+        return counts.heaviest(n).items()
 
     def to_dict(self) -> dict[Any, Any]:
-        return dict(self._counts().items())
+        return dict(self._counts("to_dict()").items())
 
     def _entropy(self, base: float, method: str) -> float:
         return measures.in_base(self._source()._entropies([self._shown], method)[0], base)
 
     def estimate(self, method: str = "plugin", base: float = 2) -> measures.Estimate:
-        """The entropy of the source that the values were drawn from, with an approximate 95% interval."""
+        """The entropy of the source that the values were drawn from, with an approximate 95% interval.
+
+        For a sketch, the interval is for the entropy of the counted values themselves.
+        """
         measures.check_method(method)
-        in_bits = measures.estimate(
-            self._source()._whole_distribution(self._shown, "estimate()").counts, method
-        )
+        source, names = self._source(), self._shown
+        with source._guard:
+            if method == "plugin" and (sketched := source._sketched(names)):
+                return sketched.declared(names).estimate(base)
+            source._refuse_sketch(names, repr(method))
+            counts = source._whole_distribution(names, "estimate()").counts
+        in_bits = measures.estimate(counts, method)
         return measures.Estimate(*(measures.in_base(bits, base) for bits in in_bits))
 
     def surprisal(self, value: object, base: float = 2) -> float:
         """-log of the value's share: infinite for one that was never seen."""
         with self._source()._guard:
+            self._source()._refuse_sketch(self._shown, "surprisal()")
             count, total = self[value], self.total
         return measures.in_base(max(0.0, math.log2(total / count)) if count else math.inf, base)
 
     def perplexity(self, base: float = 2) -> float:
         """How many equally likely values would give this entropy. It is the same in any base."""
         measures.in_base(0.0, base)
-        return float(2 ** self.entropy())
+        bits = self.entropy()
+        return bits.mapped(math.exp2) if isinstance(bits, Estimated) else float(2**bits)
 
     def normalized_entropy(self, base: float = 2) -> float:
         """Entropy as a share of the most that this many values can have: 0 to 1, in any base."""
         measures.in_base(0.0, base)
         with self._source()._guard:
+            if sketched := self._source()._sketched(self._shown):
+                return sketched.declared(self._shown).normalized()
             bits, distinct = self.entropy(), self.distinct
         return min(1.0, bits / math.log2(distinct)) if distinct > 1 else 0.0
 
     def renyi_entropy(self, alpha: float, base: float = 2) -> float:
         """Renyi entropy: alpha 0 gives the log of `distinct`, 1 Shannon's, and infinity min-entropy."""
-        return measures.in_base(measures.renyi_entropy(self._counts().counts, alpha), base)
+        return measures.in_base(measures.renyi_entropy(self._counts("renyi_entropy()").counts, alpha), base)
 
     def _against(self, q: Any) -> Comparison:
-        return Comparison(self._counts(), as_histogram(q, self._source()._options.missing)._counts())
+        sides = self, as_histogram(q, self._source()._options.missing)
+        ours, theirs = (side._counts("comparing two distributions") for side in sides)
+        return Comparison(ours, theirs)
 
     def cross_entropy(self, q: Any, base: float = 2, smoothing: float = 0) -> float:
         """H(p) + KL(p, q). It is infinite if q lacks a value, unless `smoothing` is added to each count."""
@@ -194,9 +221,12 @@ class Histogram(ValueEvents, Accumulator):
         with self._source()._guard:
             total, distinct, bits = self.total, self.distinct, self.entropy()
         names = [repr(name) for name in self._shown if name is not None]
-        return self._describe(
-            *names, total=f"{round(total, 3):,}", distinct=f"{distinct:,}", entropy=f"{bits:.4f}"
+        shown = (
+            (f"~{distinct:,.0f}", repr(bits))
+            if isinstance(bits, Estimated)
+            else (f"{distinct:,}", f"{bits:.4f}")
         )
+        return self._describe(*names, total=f"{round(total, 3):,}", distinct=shown[0], entropy=shown[1])
 
 
 class HistogramView(Histogram):
@@ -215,6 +245,11 @@ class HistogramView(Histogram):
     @property
     def nbytes(self) -> int:
         return self._profile.nbytes
+
+    @property
+    def exact(self) -> bool:
+        with self._profile._guard:
+            return self._profile._sketched(self._shown) is None
 
     def copy(self) -> Any:
         """The counts as they are now, in a histogram that no longer forgets."""

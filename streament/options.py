@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ._kernels.budget import Budget, smallest_budget
 from ._kernels.decay import Decay
 from ._kernels.tally import Tally
 from ._kernels.window import Window
@@ -35,7 +36,15 @@ class Options(NamedTuple):
             return Window(width, joints, drop, self.by_time, self.window)
         if self.half_life is not None:
             return Decay(width, joints, drop, self.by_time, self.half_life)
-        return Tally(width, joints, drop)
+        if self.memory is None:
+            return Tally(width, joints, drop)
+        if self.memory < (least := smallest_budget(width, joints, drop)):
+            count = width + len(joints)
+            raise ValueError(
+                f"memory= is {self.memory:,} bytes, too little for {count:,} variable{'s' * (count > 1)}; "
+                f'give it at least "{least >> 10}KiB"{", or track fewer" * (count > 1)}'
+            )
+        return Budget(width, joints, drop, self.memory)
 
     def as_arguments(self) -> dict[str, object]:
         """The keyword arguments that give these options, but for the defaults."""

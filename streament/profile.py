@@ -14,13 +14,14 @@ from .accumulator import Accumulator, Input, as_parsed
 from .chunk import Chunk
 from .containers import known_rows, table_batches
 from .convert import ValueMap
+from .estimated import Estimated, clamped, difference, share_of
 from .feeding import Batch, Feed
 from .histogram import Histogram, HistogramView
 from .options import Missing, Options, Span, parse_options
 from .report import Report
 from .state.converters import LostFunction, is_picklable
 from .state.snapshot import Snapshot, list_field, require, whole_field
-from .variables import Variables, as_names
+from .variables import Names, Variables, as_names
 
 Converters = Mapping[Any, Callable[[Any], object]]
 
@@ -216,7 +217,16 @@ class Profile(RecordEvents, Accumulator):
         if not condition:
             return self.entropy(y, base, method)
         joint, known = self._entropies([as_names(y) + condition, condition], method)
+        if isinstance(joint, Estimated):
+            return self._bounded(difference([joint], [known]), as_names(y) + condition, [y], base)
         return _difference(joint - known, base, method)
+
+    def _bounded(self, bits: Estimated, joint: Names, parts: Sequence[Hashable], base: float) -> float:
+        """A difference of a sketched joint's entropies, which can pass the entropy of none of these parts."""
+        with self._guard:
+            sketched = self._sketched(joint)
+            most = min(sketched.ceiling(as_names(part)) for part in parts) if sketched else bits.high
+        return measures.in_base(clamped(bits, 0, most), base)
 
     def mutual_information(
         self, x: Hashable, y: Hashable, given: Hashable = None, base: float = 2, method: str = "plugin"
@@ -227,12 +237,16 @@ class Profile(RecordEvents, Accumulator):
         joint, x_bits, y_bits, *known = self._entropies(
             [first + second, first, second, *[z] * bool(z)], method
         )
+        if isinstance(joint, Estimated):
+            return self._bounded(difference([x_bits, y_bits], [joint, *known]), first + second, [x, y], base)
         return _difference((x_bits + y_bits) - (joint + sum(known)), base, method)
 
     def _information(self, x: Hashable, y: Hashable, base: float) -> tuple[float, float, float]:
         """I(x; y), H(x) and H(y), for a ratio that is the same in any base."""
         measures.in_base(0.0, base)
         joint, x_bits, y_bits = self._entropies([as_names(x) + as_names(y), as_names(x), as_names(y)])
+        if isinstance(joint, Estimated):
+            return self.mutual_information(x, y), x_bits, y_bits
         return measures.snap(x_bits + y_bits - joint), x_bits, y_bits
 
     def normalized_mutual_information(self, x: Hashable, y: Hashable, base: float = 2) -> float:
@@ -240,6 +254,8 @@ class Profile(RecordEvents, Accumulator):
         shared, x_bits, y_bits = self._information(x, y, base)
         if not x_bits + y_bits:
             return float(self._size(as_names(x) + as_names(y))[1] > 0)
+        if isinstance(shared, Estimated):
+            return share_of(shared, difference([x_bits, y_bits], []).mapped(lambda bits: bits / 2))
         return min(1.0, 2 * shared / (x_bits + y_bits))
 
     def adjusted_mutual_information(self, x: Hashable, y: Hashable, base: float = 2) -> float:
@@ -250,7 +266,7 @@ class Profile(RecordEvents, Accumulator):
     def theils_u(self, y: Hashable, given: Hashable, base: float = 2) -> float:
         """The share of y's entropy that `given` explains: 0 to 1, and 0 for a constant y."""
         shared, y_bits, _ = self._information(y, given, base)
-        return min(1.0, shared / y_bits) if y_bits else 0.0
+        return share_of(shared, y_bits) if y_bits else 0.0
 
     def summary(self, base: float = 2) -> Report:
         """A row for each declared column and tuple."""

@@ -91,7 +91,9 @@ cdef class ValueEvents(Events):
     def entropy(self, base=TWO, method=PLUGIN):
         """Shannon entropy. The plug-in value costs O(1) for each event since it was last read."""
         if base is TWO and method is PLUGIN:
-            return self.plugin_bits(0)
+            bits = self.plugin_bits(0)
+            if bits == bits:  # a sketch gives NaN
+                return bits
         return self._entropy(base, method)
 
 
@@ -129,5 +131,7 @@ cdef class RecordEvents(Events):
         if base is TWO and method is PLUGIN and type(column) is not list:
             variable = self._variable_of.get(column)
             if variable is not None:
-                return self.plugin_bits(variable)
+                bits = self.plugin_bits(variable)
+                if bits == bits:  # a sketch gives NaN
+                    return bits
         return self._entropy(column, base, method)

@@ -137,26 +137,33 @@ class Seams:
 
 
 def count_all(
-    parts: Sequence[Part], request: Request, total: C, threads: int, meter: Meter, in_order: bool = False
+    parts: Sequence[Part],
+    request: Request,
+    total: C,
+    threads: int,
+    meter: Meter,
+    in_order: bool = False,
+    one_pass: Callable[..., list[Tally]] | None = None,
 ) -> tuple[C, list[Tally]]:
     """Count whole files into total, which is empty. Returns the counts, and a tally for each file."""
+    one_pass = one_pass or count_once
     try:
         try:
-            tallies = _count_once(parts, request, total, threads, meter, in_order)
+            tallies = one_pass(parts, request, total, threads, meter, in_order)
         except BareQuotes:
             if not all(part.source.size or part.source.empty for part in parts):
                 raise
             request.options.bare_quotes, total = True, total._empty_like()
             parts = [Part(part.source) for part in parts]
             meter.restart()
-            tallies = _count_once(parts, request, total, threads, meter, in_order)
+            tallies = one_pass(parts, request, total, threads, meter, in_order)
         meter.finish()
         return total, tallies
     finally:
         meter.close()
 
 
-def _count_once(
+def count_once(
     parts: Sequence[Part], request: Request, total: C, threads: int, meter: Meter, in_order: bool
 ) -> list[Tally]:
     try:

@@ -10,6 +10,7 @@ from .options import Options, Reading, texts
 from .parts import Part
 from .progress import Meter, Progress
 from .request import Columns, Request
+from .sharing import count_within_budget
 from .sources import Sources, expand, rotations_in_order
 from .tally import Tally, conclude
 
@@ -40,7 +41,8 @@ def scan(
     workers = thread_count(threads)
     profile, request, parts = prepare(source, columns, target, options)
     meter = Meter(progress, [part.source for part in parts])
-    profile, tallies = count_all(parts, request, profile, workers, meter, profile._ordered)
+    one_pass = None if profile._options.memory is None else count_within_budget
+    profile, tallies = count_all(parts, request, profile, workers, meter, profile._ordered, one_pass)
     return annotate(profile, request, tallies)
 
 

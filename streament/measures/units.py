@@ -3,6 +3,8 @@
 import math
 from numbers import Real
 
+from ..estimated import Estimated
+
 LN2 = math.log(2)
 NOISE = 1e-13
 
@@ -19,7 +21,8 @@ def in_base(bits: float, base: float) -> float:
         raise ValueError(
             f"base must be a finite number above 1, such as 2 for bits or math.e for nats, not {base!r}"
         )
-    return bits / math.log2(base)
+    unit = math.log2(base)
+    return bits.mapped(lambda end: end / unit) if isinstance(bits, Estimated) else bits / unit
 
 
 def snap(x: float) -> float:

@@ -10,6 +10,7 @@ from ..accumulator import Accumulator
 from ..comparison import Comparison
 from ..errors import ColumnError
 from ..report import Report
+from ..sketched import left_out_note
 from ..variables import as_names
 
 COLUMNS = ("column", "js", "expected_js", "adjusted_js", "psi", "unseen_share", "drivers")
@@ -37,8 +38,15 @@ def compare(profile: Accumulator, baseline: Accumulator, base: float) -> Report:
         "only in the baseline": [it for it in theirs.declared if it in theirs.names and it not in ours.names],
     }
     notes = [f"{where}, so not compared: {names}" for where, names in one_sided.items() if names]
-    rows = [_row(profile, baseline, variable, base, notes) for variable in shared]
+    estimates = [it for it in shared if _is_sketched(profile, it) or _is_sketched(baseline, it)]
+    notes += [left_out_note(estimates, "compared")] * bool(estimates)
+    rows = [_row(profile, baseline, it, base, notes) for it in shared if it not in estimates]
     return Report(COLUMNS, sorted(rows, key=lambda row: -row[3]), notes)
+
+
+def _is_sketched(side: Accumulator, variable: Hashable) -> bool:
+    with side._guard:
+        return side._sketched(as_names(variable)) is not None
 
 
 def _row(

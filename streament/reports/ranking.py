@@ -7,6 +7,7 @@ from .._kernels.counts import entropy_bits
 from ..accumulator import Accumulator
 from ..distribution import Distribution
 from ..report import Report
+from ..sketched import left_out_note
 from ..variables import Names, as_names
 
 COLUMNS = ("column", "gain", "gain_ratio", "adjusted_gain")
@@ -55,7 +56,9 @@ def rank(profile: Accumulator, target: Hashable, base: float) -> Report:
     rows = []
     with profile._guard:
         total = profile._store.total()
-        for variable in tracked:
+        estimates = [variable for variable in tracked if profile._sketched(as_names(variable) + label)]
+        notes += [left_out_note(estimates, "ranked")] * bool(estimates)
+        for variable in (variable for variable in tracked if variable not in estimates):
             association = Association(profile, as_names(variable), label, "rank")
             complete = association.rows / total if total else 0.0
             gain, adjusted = complete * association.shared, complete * association.beyond_chance()

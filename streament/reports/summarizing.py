@@ -7,7 +7,8 @@ from typing import Any
 from .. import measures
 from ..accumulator import Accumulator
 from ..report import Report
-from ..variables import as_names
+from ..sketched import Sketched
+from ..variables import Names, as_names
 
 COLUMNS = ("column", "rows", "missing", "distinct", "entropy", "normalized", "top", "top_share")
 
@@ -19,6 +20,8 @@ def summary(profile: Accumulator, base: float) -> Report:
 
 def _row(profile: Accumulator, variable: Hashable, base: float) -> tuple[Any, ...]:
     names = as_names(variable)
+    if sketched := profile._sketched(names):
+        return variable, *_estimated_cells(sketched, names, base)
     distribution = profile._distribution(names, complete=False)
     complete = distribution.is_complete()
     missing = distribution.counts[~complete].sum().item()
@@ -30,3 +33,11 @@ def _row(profile: Accumulator, variable: Hashable, base: float) -> tuple[Any, ..
     top, top_count = distribution.heaviest(1).items()[0] if rows else (None, None)
     top_share = top_count / rows if rows else None
     return variable, rows, missing, distinct, measures.in_base(bits, base), normalized, top, top_share
+
+
+def _estimated_cells(sketched: Sketched, names: Names, base: float) -> tuple[Any, ...]:
+    rows, top, top_share = sketched.total, None, None
+    for value, count in sketched.most_common(names, 1):
+        top, top_share = value, count.mapped(lambda end: end / rows)
+    bits = measures.in_base(sketched.entropy(), base)
+    return rows, sketched.sketch.missing, sketched.distinct(), bits, sketched.normalized(), top, top_share

@@ -100,10 +100,10 @@ def unpack_counts(snapshot: Snapshot, store: Tally, facts: Facts) -> None:
     total = _unpack_total(store, facts)
     _unpack_columns(snapshot, store, facts)
     for column in range(store.width):
-        counts = _take_counts(snapshot, f"columns/{column}/counts", total, may_be_zero=1)
+        counts = take_counts_of_total(snapshot, f"columns/{column}/counts", total, may_be_zero=1)
         packing.restore_column(store, column, counts)
     for joint, members in enumerate(store.joints):
-        counts = _take_counts(snapshot, f"joints/{joint}/counts", total)
+        counts = take_counts_of_total(snapshot, f"joints/{joint}/counts", total)
         ids = snapshot.take(f"joints/{joint}/ids")
         require(len(ids) == len(members) * len(counts), "a joint has too few or too many ids")
         runs = list(ids.reshape(len(members), len(counts)))
@@ -132,7 +132,7 @@ def _tolerance(total: float) -> float:
     return total * _ROUNDING + _FADED if isinstance(total, float) else 0
 
 
-def _take_counts(snapshot: Snapshot, name: str, total: float, may_be_zero: int = 0) -> NDArray[Any]:
+def take_counts_of_total(snapshot: Snapshot, name: str, total: float, may_be_zero: int = 0) -> NDArray[Any]:
     """Counts that add up to the total, and are above 0 but for the first `may_be_zero`."""
     counts = snapshot.take_counts(name, real=isinstance(total, float))
     positive = counts[may_be_zero:].min(initial=1) > 0 and counts[:may_be_zero].min(initial=0) >= 0
@@ -182,7 +182,7 @@ def _pack_window(snapshot: Snapshot, store: Window) -> Facts:
 def _unpack_window(snapshot: Snapshot, store: Window, facts: Facts) -> None:
     clock, now = _unpack_clock(store, facts)
     total = whole_field(facts, "total", 0)
-    weights = _take_counts(snapshot, "weights", total)
+    weights = take_counts_of_total(snapshot, "weights", total)
     times = None
     if store.by_time:
         times = snapshot.take("times").astype(np.int64)
@@ -219,4 +219,8 @@ FORMS = {
 
 
 def form_of(options: Options) -> Form:
+    if options.memory is not None:
+        from .sketches import pack_budget, unpack_budget  # which build on this module
+
+        return Form(pack_budget, unpack_budget)
     return FORMS[next((name for name in FORMS if name and getattr(options, name) is not None), None)]

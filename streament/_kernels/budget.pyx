@@ -1,0 +1,390 @@
+"""The store of memory=: exact while everything fits, and then with sketches for the largest variables."""
+
+cimport cython
+from libc.math cimport NAN
+from libc.stdint cimport int64_t, uint64_t
+
+from .bits cimport item_at
+from .columns cimport Column
+from .counters cimport weight_of
+from .counts cimport Counts, Weights
+from .dictionary cimport Dictionary
+from .fingerprints cimport fingerprint_keys
+from .joint cimport JointCounts
+from .keys cimport (
+    EMPTY_TEXT,
+    INTEGER,
+    OBJECT,
+    REAL,
+    SHORT_BYTES,
+    UNSIGNED,
+    Key,
+    is_indirect,
+    is_missing,
+    is_text,
+    length_of,
+    scalar_key,
+    tag_of,
+)
+from .memory cimport Buffer, release, reserve, resize
+from .sketch cimport Prints, Sketch, fingerprint_column, margin_count
+from .store cimport Rows, begin_change
+from .tally cimport Tally
+
+
+cdef enum:
+    SMALLEST_PART = 16 << 10
+    SMALLEST_PART_PER_COLUMN = 2 << 10
+    LARGEST_PART = 8 << 20  # errs by about 0.001 bits, and still stays in cache
+    BOOKKEEPING = 3500  # for each variable, beside its sketch
+    SKETCHED_ROWS = 2048  # at a go
+    UNCHECKED_ROWS = 64  # single rows between two looks at a footprint that is far below the budget
+
+
+def count_parts(width, joints, drop_missing):
+    return width + sum([1 + margin_count(len(members), drop_missing) for members in joints])
+
+
+def smallest_budget(width, joints, drop_missing):
+    """Enough for every variable to become a sketch."""
+    widest = max(map(len, joints), default=1)
+    return count_parts(width, joints, drop_missing) * max(SMALLEST_PART, SMALLEST_PART_PER_COLUMN * widest)
+
+
+cdef Tally exact_part(Tally store, set sketched):
+    """A store of the other variables that shares their dictionaries and counts, or None without any."""
+    kept = [variable for variable in range(store.variable_count) if variable not in sketched]
+    position_of = {column: position for position, column in enumerate(kept) if column < store.width}
+    if not kept:
+        return None
+    joints = [tuple(map(position_of.get, store.joints[it - store.width])) for it in kept[len(position_of):]]
+    cdef Tally part = Tally(len(position_of), tuple(joints), store.drop_missing)
+    part.dictionaries = tuple([store.dictionaries[column] for column in position_of])
+    part.counts = tuple([store.counts[variable] for variable in kept])
+    part.whole_total = store.whole_total
+    return part
+
+
+cdef int claim_joints(Tally store) except -1:
+    """Make the joints, which two stores may share, read their ids where this one puts them."""
+    cdef JointCounts joint
+    for joint, members in zip(store.counts[store.width:], store.joints):
+        for member, position in enumerate(members):
+            (<Py_ssize_t*>joint.members.data)[<Py_ssize_t>member] = position
+    return 0
+
+
+cdef int note_kind(Dictionary examples, Key key, int spellings) except -1 nogil:
+    """A sketched column's dictionary holds a stand-in for text, for numbers and for the rest, if seen."""
+    examples.spellings |= spellings
+    if not is_missing(key):
+        examples.intern_one(scalar_key(
+            EMPTY_TEXT if is_text(key) else INTEGER if tag_of(key) in (INTEGER, REAL, UNSIGNED) else SHORT_BYTES, 0
+        ))
+    return 0
+
+
+cdef int note_kinds(Dictionary examples, Dictionary source) except -1:
+    cdef Py_ssize_t id_
+    for id_ in range(min(source.size, SKETCHED_ROWS)):
+        note_kind(examples, (<Key*>source.entries.data)[id_], source.spellings)
+    return 0
+
+
+@cython.final
+cdef class Budget(Tally):
+    """A sketched variable keeps its number, with empty counts. The others are counted through `exact_part`."""
+
+    cdef readonly size_t budget
+    cdef readonly size_t part_bytes  # what one set of counters may take
+    cdef readonly tuple sketches  # for each variable, a Sketch or None
+    cdef readonly Py_ssize_t sketch_count
+    cdef readonly Tally exact_part  # None while no variable is a sketch, and once all are
+    cdef Buffer printed  # a byte for each column: whether some sketch needs its fingerprints
+    cdef Py_ssize_t speculation  # the most rows that tables may be sized for before their values are seen
+    cdef Py_ssize_t unchecked_rows
+    cdef Buffer scratch
+    cdef tuple batch, exact_batch  # the columns of an update, and those of them that are exact
+
+    def __init__(self, Py_ssize_t width, tuple joints not None, bint drop_missing, size_t budget):
+        Tally.__init__(self, width, joints, drop_missing)
+        if budget < smallest_budget(width, joints, drop_missing):
+            raise ValueError("the budget is too small")
+        cdef size_t share = budget // count_parts(width, joints, drop_missing)
+        self.budget, self.part_bytes = budget, min(share, <size_t>LARGEST_PART) - BOOKKEEPING
+        self.speculation, self.takes_fractions = share // 16, False
+        self.sketches = (None,) * self.variable_count
+        resize(&self.printed, width, 1)
+
+    def __dealloc__(self):
+        release(&self.printed)
+        release(&self.scratch)
+
+    def update(self, columns, weights=None, times=None):
+        cdef tuple batch = tuple(columns)
+        cdef Py_ssize_t done = 0, length = len(batch[0])
+        if self.busy:
+            begin_change(self)
+        try:
+            while True:
+                stop = min(length, done + self.speculation)
+                self.rows_counted = 0
+                try:
+                    if stop - done == length:
+                        return Tally.update(self, batch, weights)
+                    piece = [column.slice(done, stop) for column in batch]
+                    Tally.update(self, piece, None if weights is None else weights[done:stop])
+                except MemoryError:
+                    if not self.give_way():
+                        raise
+                finally:
+                    done += self.rows_counted
+                if done == length:
+                    return
+        except BaseException:
+            self.enforce()  # the values of rows that were not counted may be in the dictionaries
+            raise
+        finally:
+            self.rows_counted, self.batch, self.exact_batch, self.unchecked_rows = done, None, None, 0
+            release(&self.scratch)
+
+    cdef int add_slice(self, tuple columns, Py_ssize_t start, Rows* rows) except -1 nogil:
+        cdef Py_ssize_t column
+        cdef Prints prints
+        cdef Key first
+        if not self.sketch_count:
+            Tally.add_slice(self, columns, start, rows)
+            return self.finish_rows(NULL, None, 0, NULL, rows.count)
+        rows.count = min(rows.count, SKETCHED_ROWS)
+        self.prepare(&prints, rows.count, rows.weights)
+        for column in range(self.width):
+            if (<char*>self.printed.data)[column]:
+                if fingerprint_column(
+                    <Column>item_at(columns, column), start, rows.count,
+                    prints.fingerprints + column * prints.stride, &first,
+                ):
+                    self.mark_local(column)
+                self.note(column, first, (<Column>item_at(columns, column)).spellings)
+        if self.exact_part is not None:
+            if self.batch is not columns:
+                self.select_exact(columns)
+            self.exact_part.add_slice(self.exact_batch, start, rows)
+        return self.finish_rows(&prints, columns, start, NULL, rows.count)
+
+    cdef int add_row(
+        self, const Key* keys, const int* spellings, Weights weight, const int64_t* time
+    ) except -1:
+        if self.sketch_count:
+            return self.add_sketched_row(keys, spellings, weight)
+        Tally.add_row(self, keys, spellings, weight, time)
+        cdef Py_ssize_t column
+        self.unchecked_rows -= 1
+        for column in range(self.width):
+            if is_indirect(keys[column]) and (tag_of(keys[column]) == OBJECT or length_of(keys[column]) > 4096):
+                self.unchecked_rows = 0
+        if self.unchecked_rows <= 0:
+            self.finish_rows(NULL, None, 0, NULL, 0)
+            # So few rows cannot make a table eight times as large, plus a megabyte.
+            if self.footprint() + (self.variable_count << 17) < self.budget // 8:
+                self.unchecked_rows = UNCHECKED_ROWS
+        return 0
+
+    cdef int add_sketched_row(self, const Key* keys, const int* spellings, Weights weight) except -1:
+        cdef Prints prints
+        self.prepare(&prints, 1, weight)
+        cdef Key* exact_keys = <Key*>(prints.fingerprints + self.variable_count)
+        cdef int* exact_spellings = <int*>(exact_keys + self.width)
+        cdef Py_ssize_t column, kept = 0
+        for column in range(self.width):
+            if (<char*>self.printed.data)[column]:
+                if fingerprint_keys(keys + column, 1, prints.fingerprints + column):
+                    self.mark_local(column)
+                self.note(column, keys[column], spellings[column])
+            exact_keys[kept], exact_spellings[kept] = keys[column], spellings[column]
+            kept += not self.is_sketch(column)
+        if kept:
+            self.exact_part.add_row(exact_keys, exact_spellings, weight, NULL)
+        return self.finish_rows(&prints, None, 0, keys, 0)
+
+    cdef inline bint is_sketch(self, Py_ssize_t variable) noexcept nogil:
+        return item_at(self.sketches, variable) != <void*>None
+
+    cdef inline int prepare(self, Prints* prints, Py_ssize_t count, Weights weights) except -1 nogil:
+        reserve(&self.scratch, self.variable_count * count + 3 * self.width, 8)  # and a row of keys
+        prints[0] = Prints(<uint64_t*>self.scratch.data, count, count, weights.whole)
+        return 0
+
+    cdef inline int note(self, Py_ssize_t column, Key key, int spellings) except -1 nogil:
+        if self.is_sketch(column):
+            note_kind(<Dictionary>item_at(self.dictionaries, column), key, spellings)
+        return 0
+
+    cdef int mark_local(self, Py_ssize_t column) except -1 with gil:
+        for variable, sketch in enumerate(self.sketches):
+            if sketch is not None and column in self.members_of(variable):
+                sketch.is_local = True
+        return 0
+
+    cdef int select_exact(self, tuple columns) except -1 with gil:
+        self.exact_batch = tuple([column for column, sketch in zip(columns, self.sketches) if sketch is None])
+        self.batch = columns
+        return 0
+
+    cdef int finish_rows(
+        self, const Prints* prints, tuple columns, Py_ssize_t start, const Key* keys, Py_ssize_t counted
+    ) except -1 nogil:
+        """Give the sketches the rows that the exact variables have, and keep to the budget."""
+        cdef Py_ssize_t variable
+        for variable in range(self.variable_count if prints else 0):
+            if self.is_sketch(variable):
+                (<Sketch>item_at(self.sketches, variable)).add(prints)
+        if prints:
+            self.whole_total += weight_of(NULL, prints.weights, prints.count)
+        self.rows_counted += counted  # should the rest fail, these rows are in all the same
+        for variable in range(self.variable_count if prints else 0):
+            if self.is_sketch(variable):
+                (<Sketch>item_at(self.sketches, variable)).follow(prints, columns, start, keys)
+        if self.footprint() > self.budget:
+            with gil:
+                self.enforce()
+        self.rows_counted -= counted
+        return 0
+
+    cdef size_t footprint(self) noexcept nogil:
+        cdef Py_ssize_t variable
+        cdef size_t size = Tally.footprint(self)
+        for variable in range(self.variable_count if self.sketch_count else 0):
+            if self.is_sketch(variable):
+                size += (<Sketch>item_at(self.sketches, variable)).footprint()
+        return size
+
+    cdef double entropy_of(self, Py_ssize_t variable) except -1:
+        return NAN if self.is_sketch(variable) else Tally.entropy_of(self, variable)
+
+    cdef int check_variable(self, Py_ssize_t variable) except -1:
+        Tally.check_variable(self, variable)
+        if self.is_sketch(variable):
+            raise ValueError(f"variable {variable} is a sketch, which has no exact counts")
+        return 0
+
+    cdef tuple members_of(self, Py_ssize_t variable):
+        return (variable,) if variable < self.width else self.joints[variable - self.width]
+
+    cdef Py_ssize_t excess(self, Py_ssize_t variable) except? -1:
+        """How much less memory an exact variable would take as a sketch."""
+        cdef Py_ssize_t size = (<Counts>self.counts[variable]).footprint()
+        if variable < self.width:
+            size += (<Dictionary>self.dictionaries[variable]).footprint()
+        return size - self.part_bytes * (1 + margin_count(len(self.members_of(variable)), self.drop_missing))
+
+    cdef object largest(self, set besides, Budget other):
+        """The exact variable that most outgrew its sketch, on either side, or None if none did."""
+        sides = [self] if other is None else [self, other]
+        excess, variable = max([
+            ((<Budget>side).excess(variable), variable)
+            for side in sides for variable in range(self.variable_count) if variable not in besides
+        ], default=(0, None))
+        return variable if excess > 0 else None
+
+    def sketched(self):
+        return {variable for variable, sketch in enumerate(self.sketches) if sketch is not None}
+
+    cdef bint give_way(self) except -1:
+        variable = self.largest(self.sketched(), None)
+        if variable is not None:
+            self.sketch({variable})
+        return variable is not None
+
+    def enforce(self):
+        """Turn the largest variables into sketches until everything fits."""
+        cdef JointCounts joint
+        if self.footprint() > self.budget:
+            # A pair that was put together by merges may be hashed, though it fills a smaller grid.
+            for joint, members in zip(self.counts[self.width:], self.joints):
+                if joint.hashed is not None and joint.size > 1:
+                    joint.review_at = 0
+                    joint.fit(self.dictionaries[members[0]].size, self.dictionaries[members[1]].size, 0)
+        while self.footprint() > self.budget and self.give_way():
+            pass
+
+    def sketch(self, variables):
+        """Turn these variables into sketches, with the joints of their columns."""
+        if not self.sketched().issuperset(variables):
+            self.combine(None, self.sketched().union(variables))
+
+    def merge(self, Budget other not None):
+        if other is self or (other.width, other.joints, other.budget) != (self.width, self.joints, self.budget):
+            raise ValueError("only another store of the same variables and budget can be added")
+        self.admit(False, other.whole_total, False)
+        cdef set sketched = self.sketched() | other.sketched()
+        try:
+            while True:
+                try:
+                    return self.combine(other, sketched)
+                except MemoryError:
+                    if (variable := self.largest(sketched, other)) is None:
+                        raise
+                    sketched.add(variable)
+        finally:
+            self.unchecked_rows = 0
+            self.enforce()
+
+    cdef object combine(self, Budget other, set sketched):
+        """Make these variables sketches, and add another store if given. On an error no count changes."""
+        sketched.update([
+            self.width + joint for joint, members in enumerate(self.joints) if not sketched.isdisjoint(members)
+        ])
+        sides = [self] if other is None else [self, other]
+        cdef list sketches = list(self.sketches), counts = list(self.counts)
+        cdef list dictionaries = list(self.dictionaries)
+        cdef Tally blank = Tally(self.width, self.joints, self.drop_missing) if sketched else None
+        for variable in sketched:
+            if other is not None or sketches[variable] is None:
+                sketches[variable], counts[variable] = self.summed(variable, sides), blank.counts[variable]
+                for side in sides if variable < self.width else ():
+                    dictionaries[variable] = blank.dictionaries[variable]
+                    note_kinds(dictionaries[variable], side.dictionaries[variable])
+        printed = {column for variable in sketched for column in self.members_of(variable)}
+        changed = tuple(sketches), tuple(counts), tuple(dictionaries)
+
+        cdef Tally ours = exact_part(self, sketched) if sketched else self
+        cdef int64_t total = self.whole_total + (0 if other is None else other.whole_total)
+        if ours is not None:
+            claim_joints(ours)
+            try:
+                if other is not None:
+                    self.add_exact_part(ours, other, sketched)
+            except BaseException:
+                claim_joints(self if self.exact_part is None else self.exact_part)
+                raise
+            ours.whole_total = total
+        self.sketches, self.counts, self.dictionaries = changed
+        self.sketch_count, self.whole_total = len(sketched), total
+        for column in printed:
+            (<char*>self.printed.data)[<Py_ssize_t>column] = True
+        self.exact_part, self.batch = ours if sketched else None, None
+
+    cdef int add_exact_part(self, Tally ours, Budget other, set sketched) except -1:
+        cdef Tally theirs = other
+        if sketched or other.whole_total > self.speculation:
+            theirs = exact_part(other, sketched)
+            theirs.whole_total = min(other.whole_total, self.speculation)  # it is what grids are sized by
+        ours.add_tally(theirs, 1)
+        return 0
+
+    cdef Sketch summed(self, Py_ssize_t variable, list sides):
+        cdef Sketch sketch = Sketch(variable, self.members_of(variable), self.drop_missing, self.part_bytes)
+        cdef Budget side
+        self.last_variable = variable
+        for side in sides:
+            if side.is_sketch(variable):
+                sketch.add_sketch(side.sketches[variable])
+            else:
+                sketch.add_exact(side)
+        return sketch
+
+    def empty_like(self):
+        """An empty store that starts with sketches where this one has them."""
+        cdef Budget twin = Budget(self.width, self.joints, self.drop_missing, self.budget)
+        twin.sketch(self.sketched())
+        return twin

@@ -1,0 +1,3 @@
+FINGERPRINT_VERSION: int
+
+def fingerprint(value: object) -> int: ...
