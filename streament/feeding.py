@@ -68,7 +68,7 @@ class Feed:
             self.counted += store.rows_counted
 
     def within_budget(self, store: Budget, batch: Batch) -> None:
-        """In parallel, in rounds short enough that even all new values keep the helpers to their allowance."""
+        """In parallel, in rounds so short that even all new values keep the helpers to their allowance."""
         allowance, start = helpers_allowance(store), 0
         if batch.rows * store.variable_count < 2 * VALUES_PER_THREAD:
             return self.in_order(store, batch)

@@ -19,7 +19,6 @@ from .keys cimport (
     SHORT_BYTES,
     UNSIGNED,
     Key,
-    is_indirect,
     is_missing,
     is_text,
     length_of,
@@ -38,7 +37,10 @@ cdef enum:
     LARGEST_PART = 8 << 20  # errs by about 0.001 bits, and still stays in cache
     BOOKKEEPING = 3500  # for each variable, beside its sketch
     SKETCHED_ROWS = 2048  # at a go
+    LONG_VALUE = 4096
     UNCHECKED_ROWS = 64  # single rows between two looks at a footprint that is far below the budget
+
+SETTINGS = "width", "joints", "drop_missing", "budget"
 
 
 def count_parts(width, joints, drop_missing):
@@ -77,10 +79,12 @@ cdef int claim_joints(Tally store) except -1:
 cdef int note_kind(Dictionary examples, Key key, int spellings) except -1 nogil:
     """A sketched column's dictionary holds a stand-in for text, for numbers and for the rest, if seen."""
     examples.spellings |= spellings
-    if not is_missing(key):
-        examples.intern_one(scalar_key(
-            EMPTY_TEXT if is_text(key) else INTEGER if tag_of(key) in (INTEGER, REAL, UNSIGNED) else SHORT_BYTES, 0
-        ))
+    if is_text(key):
+        examples.intern_one(scalar_key(EMPTY_TEXT, 0))
+    elif tag_of(key) in (INTEGER, REAL, UNSIGNED):
+        examples.intern_one(scalar_key(INTEGER, 0))
+    elif not is_missing(key):
+        examples.intern_one(scalar_key(SHORT_BYTES, 0))
     return 0
 
 
@@ -93,7 +97,7 @@ cdef int note_kinds(Dictionary examples, Dictionary source) except -1:
 
 @cython.final
 cdef class Budget(Tally):
-    """A sketched variable keeps its number, with empty counts. The others are counted through `exact_part`."""
+    """A sketched variable keeps its number, with empty counts. The others count through `exact_part`."""
 
     cdef readonly size_t budget
     cdef readonly size_t part_bytes  # what one set of counters may take
@@ -180,7 +184,7 @@ cdef class Budget(Tally):
         cdef Py_ssize_t column
         self.unchecked_rows -= 1
         for column in range(self.width):
-            if is_indirect(keys[column]) and (tag_of(keys[column]) == OBJECT or length_of(keys[column]) > 4096):
+            if tag_of(keys[column]) == OBJECT or length_of(keys[column]) > LONG_VALUE:
                 self.unchecked_rows = 0
         if self.unchecked_rows <= 0:
             self.finish_rows(NULL, None, 0, NULL, 0)
@@ -313,7 +317,7 @@ cdef class Budget(Tally):
             self.combine(None, self.sketched().union(variables))
 
     def merge(self, Budget other not None):
-        if other is self or (other.width, other.joints, other.budget) != (self.width, self.joints, self.budget):
+        if other is self or any([getattr(other, it) != getattr(self, it) for it in SETTINGS]):
             raise ValueError("only another store of the same variables and budget can be added")
         self.admit(False, other.whole_total, False)
         cdef set sketched = self.sketched() | other.sketched()
@@ -332,7 +336,7 @@ cdef class Budget(Tally):
     cdef object combine(self, Budget other, set sketched):
         """Make these variables sketches, and add another store if given. On an error no count changes."""
         sketched.update([
-            self.width + joint for joint, members in enumerate(self.joints) if not sketched.isdisjoint(members)
+            joint for joint, members in enumerate(self.joints, self.width) if not sketched.isdisjoint(members)
         ])
         sides = [self] if other is None else [self, other]
         cdef list sketches = list(self.sketches), counts = list(self.counts)

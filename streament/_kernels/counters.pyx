@@ -12,10 +12,10 @@ from .memory cimport release, resize
 
 cnp.import_array()
 
-# The deep levels matter only past billions of values. Equal sizes gave a third more error below that.
+# The deep levels matter only past billions of values. Equal sizes erred a third more below that.
 SHARES = (8, 8, 6, 3, 2, 1, 1, 1, 1, 1)
 # The share of all values that each level sees.
-RATES = (*[(1 - 0.5**BITS_PER_LEVEL) * 0.5**bit for bit in range(0, DEEPEST_BIT, BITS_PER_LEVEL)], 0.5**DEEPEST_BIT)
+RATES = (*[7 / 8.0**level for level in range(1, LEVELS)], 0.5**DEEPEST_BIT)
 
 ctypedef fused Cell:
     uint32_t

@@ -114,7 +114,9 @@ cdef void prune(Leaders self) noexcept nogil:
         self.charged += charges[kept]
         for part in range(self.arity):
             key = keys_at(self, position)[part]
-            keys_at(self, kept)[part] = kept_text(self, key) if is_indirect(key) and tag_of(key) != OBJECT else key
+            if is_indirect(key) and tag_of(key) != OBJECT:
+                key = kept_text(self, key)
+            keys_at(self, kept)[part] = key
         kept += 1
         slot_of(self, entries[kept - 1].fingerprint)[0] = kept
     self.size = kept
@@ -198,7 +200,8 @@ cdef class Leaders:
     def column(self, Py_ssize_t part, int spellings):
         """One part of each value, in the order of table()."""
         cdef LeaderColumn view = LeaderColumn.__new__(LeaderColumn)
-        view.leaders, view.part, view.length, view.spellings = self, range(self.arity)[part], self.size, spellings
+        view.leaders, view.part = self, range(self.arity)[part]
+        view.length, view.spellings = self.size, spellings
         return KeyColumn(view)
 
     def restore(self, table, columns):

@@ -24,7 +24,7 @@ cdef class Sketch:
     cdef Buffer members  # of Py_ssize_t: the columns' positions
     cdef bint drop_missing
     cdef readonly Counters counters
-    cdef readonly tuple margins  # under missing="drop", a joint's Counters for each column of its complete rows
+    cdef readonly tuple margins  # under missing="drop", for each column of a joint's complete rows
     cdef readonly Leaders leaders
     cdef public int64_t missing  # the weight of the incomplete rows
     cdef public bint is_local  # some fingerprint holds in this process alone
@@ -35,8 +35,10 @@ cdef class Sketch:
 
     # Counts rows whose columns' fingerprints are in place.
     cdef void add(self, const Prints* prints) noexcept nogil
-    # Tells the leaders of the rows just added. They are in a tuple of Column, or with None in one row of keys.
-    cdef int follow(self, const Prints* prints, tuple columns, Py_ssize_t start, const Key* keys) except -1 nogil
+    # Tells the leaders of the rows just added, whose values are in the columns or else in one row of keys.
+    cdef int follow(
+        self, const Prints* prints, tuple columns, Py_ssize_t start, const Key* keys
+    ) except -1 nogil
     # Adds the exact counts that a store has of the same variable.
     cdef int add_exact(self, Tally tally) except -1
     cdef int add_sketch(self, Sketch other) except -1

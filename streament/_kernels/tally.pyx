@@ -317,8 +317,9 @@ cdef class Tally(Store):
         """The weight of the rows that a variable's measures use, and how many distinct values they hold."""
         self.check_variable(variable)
         cdef Summary* summary = (<Counts>self.counts[variable]).summarize()
-        total = value_of(summary.real_total) * self.scale() if self.real else summary.total
-        return total, summary.distinct
+        if self.real:
+            return value_of(summary.real_total) * self.scale(), summary.distinct
+        return summary.total, summary.distinct
 
     def count_of(self, Py_ssize_t variable, tuple values not None):
         """The count of one value, given as one Python value for each of the variable's columns."""

@@ -44,7 +44,7 @@ class Baseline:
 
     @classmethod
     def of(cls, histogram: Histogram, width: int) -> "Baseline":
-        distribution = histogram._counts()
+        distribution = histogram._counts("a baseline")
         if len(distribution.ids) != width and len(distribution.counts):
             distribution = _with_width(distribution, width)
         if distribution.counts.dtype.kind != "f":
