@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from itertools import groupby, pairwise
 
 Row = list[str]
@@ -10,7 +11,7 @@ Row = list[str]
 _MOST_ROWS_ABOVE = 60
 _COLUMNS_JUDGED = 40
 _NO_VALUE = frozenset(["", "?", "-", ".", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "\\N"])
-_KINDS = re.compile(
+_KINDS = (
     r"(?P<year>(?:1[89]|20)\d\d)"
     r"|(?P<address>\d+\.\d+\.\d+\.\d+|[\da-f]{0,4}(?::[\da-f]{0,4}){3,7})"
     r"|(?P<number>[-+(]?[$€£]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?[%)]?)"
@@ -22,11 +23,17 @@ _KINDS = re.compile(
 _DIGITS = re.compile(r"\d+")
 
 
+@cache
+def _kinds() -> re.Pattern[str]:
+    """Compiled on first use, since most reads name their columns and never get here."""
+    return re.compile(_KINDS)
+
+
 def kind_of(cell: str) -> str:
     """What sort of value this is: a kind of data, a text with its digits masked, or "" for plain words."""
     if cell.isalpha() and len(cell) not in (4, 5):
         return ""
-    if match := _KINDS.fullmatch(cell):
+    if match := _kinds().fullmatch(cell):
         return str(match.lastgroup)
     masked, digits = _DIGITS.subn("#", cell)
     return masked if digits else ""

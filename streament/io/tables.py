@@ -21,6 +21,7 @@ from .options import Options
 
 NO_QUOTES = "quote='' reads quotes as plain text"
 _SAMPLE_LINES = 100
+_PLAIN_SAMPLE_LINES = 8
 _SAMPLE_BYTES = 32 << 10
 _COMMENTS_SAMPLED = 5
 _SEP_LINE = re.compile(rb'(?i)"?sep=([\t -~])"?[,;\t]*\s*')
@@ -39,8 +40,9 @@ def csv_layout(
     raw_lines, skipped, comments = _first_lines(body, keep_comments=options.header is False)
     declared = _SEP_LINE.fullmatch(raw_lines[skipped])
     skipped += bool(declared)
-    sampled = raw_lines[skipped : skipped + _SAMPLE_LINES]
-    whole = ended and sum(map(len, raw_lines[: skipped + _SAMPLE_LINES])) == len(body)
+    stop = skipped + (_PLAIN_SAMPLE_LINES if _is_plain(raw_lines[skipped:], wanted) else _SAMPLE_LINES)
+    sampled = raw_lines[skipped:stop]
+    whole = ended and sum(map(len, raw_lines[:stop])) == len(body)
     if not sampled or (not ended and all(line.startswith(b"#") for line in sampled)):
         return None
     lines = [line.decode(codec, "surrogateescape") for line in sampled]
@@ -104,6 +106,14 @@ def _first_lines(body: bytes, keep_comments: bool) -> tuple[list[bytes], int, in
             comments = max(below - skipped - _COMMENTS_SAMPLED, 0) if is_remark else 0
             return lines, skipped + comments, comments
         size *= 4
+
+
+def _is_plain(lines: list[bytes], wanted: Sequence[str]) -> bool:
+    """Whether the first line leaves nothing to guess, which spares a small file most of its time."""
+    if not (lines and wanted) or b"\\" in b"".join(lines[:_SAMPLE_LINES]):
+        return False
+    names = lines[0].rstrip().decode(errors="replace").split(",")
+    return len(names) > 1 and all(names) and set(wanted) <= set(names)
 
 
 def _first_row(sample: Sample, options: Options, wanted: Sequence[str]) -> int:
