@@ -100,16 +100,13 @@ def _merit(sample: Sample, text: str) -> tuple[float, bool, int]:
     share, width = sample.fit()
     top = next((row for row in sample.rows if any(row) and not row[0].startswith("#")), [])
     # A delimiter that splits the first row as it does the rest has ragged rows forgiven.
-    if len(top) >= width > 1:
+    punctuation = _is_punctuation(sample.delimiter, text)
+    if len(top) >= width > 1 and (share == 1 or not punctuation):
         share += 0.5
     if sample.quote and sample.quote in text:
         torn = sum(any(cell.count(sample.quote) % 2 for cell in row) for row in sample.rows)
         share -= 0.25 * torn / len(sample.rows)
-    return (
-        round(share, 1),
-        not _is_punctuation(sample.delimiter, text),
-        1 << 30 if sample.delimiter == "\t" else width,
-    )
+    return round(share, 1), not punctuation, 1 << 30 if sample.delimiter == "\t" else width
 
 
 def _is_punctuation(mark: str, text: str) -> bool:
