@@ -32,10 +32,11 @@ from .profile import Profile
 from .report import Report
 
 if TYPE_CHECKING:
+    from .io.follow import follow
     from .io.reading import read, read_csv
     from .io.scanning import scan
     from .io.timelines import timeline
-    from .monitor import Above, Alert, Below, Drift, Monitor, Shift
+    from .monitor import Above, Alert, Below, Drift, LogHandler, Monitor, PrometheusCollector, Shift
 
 # Imported on first use, to keep `import streament` quick.
 _LAZY = {
@@ -49,6 +50,9 @@ _LAZY = {
     "Drift": ".monitor",
     "Monitor": ".monitor",
     "Shift": ".monitor",
+    "follow": ".io.follow",
+    "LogHandler": ".monitor",
+    "PrometheusCollector": ".monitor",
 }
 
 __version__ = "0.1.0"
@@ -64,15 +68,18 @@ __all__ = [
     "Driver",
     "Estimate",
     "Histogram",
+    "LogHandler",
     "LogLoss",
     "Monitor",
     "Profile",
+    "PrometheusCollector",
     "Report",
     "Shift",
     "bins",
     "conditional_entropy",
     "cross_entropy",
     "entropy",
+    "follow",
     "joint_entropy",
     "js_divergence",
     "kl_divergence",

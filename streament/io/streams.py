@@ -22,6 +22,10 @@ _MAGIC = re.compile(
 _MOST_LAYERS = 3
 
 
+def is_compressed(head: bytes) -> bool:
+    return bool(_MAGIC.match(head))
+
+
 class Stream:
     """One pass over a source. `taken` is how many of its own bytes have been read."""
 

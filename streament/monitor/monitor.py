@@ -216,7 +216,7 @@ class Monitor(MonitorEvents, Generic[Watched]):
         return volume
 
     def _announce(self, watcher: Watcher, time: When) -> None:
-        rule, _, value, expected = watcher.status
+        rule, _, value, expected, _ = watcher.status
         reason, drivers = watcher.explain()
         time = time() if callable(time) else time
         alert = Alert(

@@ -31,6 +31,7 @@ class Status(NamedTuple):
     state: State
     value: float
     expected: float
+    times_fired: int
 
 
 class Verdict(NamedTuple):
@@ -51,7 +52,7 @@ class Watcher:
             raise ColumnError(f"a Histogram has no columns, so leave the name out of {rule}")
         self.rule = rule
         self.gauge = Gauge(accumulator, rule.columns or (None,), rule.given)
-        self.status = Status(rule, "filling", math.nan, math.nan)
+        self.status = Status(rule, "filling", math.nan, math.nan, 0)
         self.is_firing = False
         self.alert: Alert | None = None  # the open one
         self.times_fired = 0
@@ -75,10 +76,10 @@ class Watcher:
             self.is_firing = self._calm < _ENOUGH_CALM
 
         state: State = "sparse" if is_sparse else "learning" if math.isnan(verdict.excess) else "ok"
-        self.status = Status(self.rule, "firing" if self.is_firing else state, *verdict[:2])
+        self.times_fired += self.is_firing and not was_firing
+        self.status = Status(self.rule, "firing" if self.is_firing else state, *verdict[:2], self.times_fired)
         if self.is_firing != was_firing:
             self._next_lesson = step + CHECKS_PER_WINDOW
-            self.times_fired += self.is_firing
             return True
         if step >= self._next_lesson and volume.events > 1:
             self._next_lesson = step + CHECKS_PER_WINDOW
