@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from .. import __version__
-from . import compare, merge, profile, rank, timeline
+from . import compare, merge, profile, rank, timeline, watch
 from .failures import Commands, explain
 from .output import messages
 
@@ -15,7 +15,7 @@ __all__ = ["main"]
 
 @click.group(
     cls=Commands,
-    commands=[profile.profile, rank.rank, compare.compare, timeline.timeline, merge.merge],
+    commands=[profile.profile, rank.rank, compare.compare, timeline.timeline, watch.watch, merge.merge],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="streament %(version)s")

@@ -13,7 +13,7 @@ from .failures import THRESHOLD_PASSED
 from .options import columns_option, counting_options, parsed, sources_argument, variable_name
 from .output import say, show
 
-_CLOCK_NAME = r"(?i)\s*[@_]?(ts|date|(date)?_?time|.*time_?stamp|time_(local|iso8601))\s*"
+CLOCK_NAME = r"(?i)\s*[@_]?(ts|date|(date)?_?time|.*time_?stamp|time_(local|iso8601))\s*"
 _STAMP = r"\d:\d\d|\d[-/.]\w+[-/.]\d|^\d{10}"
 _NOTICEABLE = 0.001
 
@@ -107,7 +107,7 @@ def _leave_out_clocks(new: Profile, old: Profile) -> None:
 
 def _is_clock(profile: Profile, name: Any) -> bool:
     """By its name and its top value: "time" may also hold lunch and dinner, or seconds taken."""
-    if not re.fullmatch(_CLOCK_NAME, str(name)):
+    if not re.fullmatch(CLOCK_NAME, str(name)):
         return False
     top = next((value for value, _ in profile[name].most_common(2) if value is not None), "")
     return re.search(_STAMP, str(top)) is not None

@@ -48,6 +48,17 @@ class Follower:
         return list(self._intake.request.variables)
 
     @property
+    def format(self) -> str | None:
+        """None until the log has shown it."""
+        like = self._intake.request.like
+        return None if like is None else like.format
+
+    @property
+    def time(self) -> str | None:
+        """The column that the chunks' times come from."""
+        return self._intake.request.time
+
+    @property
     def notes(self) -> list[str]:
         request = self._intake.request
         return [*(request.like.notes if request.like else ()), *request.notes]
