@@ -3,6 +3,8 @@ from libc.string cimport memcpy
 
 
 cdef extern from "intrinsics.h" nogil:
+    # The return type of a loop that gains from wider vectors or newer instructions.
+    ctypedef void cloned_void "ST_CLONED void"
     uint64_t multiply_high "st_multiply_high"(uint64_t a, uint64_t b)
     void prefetch "st_prefetch"(const void* address)
     bint likely "st_likely"(bint condition)

@@ -23,7 +23,7 @@ cdef struct Structure:
     Py_ssize_t end_count
     bint unclosed  # the data ends inside quotes
     bint rewrites  # some quoted field is more than a pair of quotes around its value
-    bint hidden_lines  # some line end is quoted or escaped
+    bint hidden_lines  # some line end may be quoted or escaped
     bint non_ascii
 
 

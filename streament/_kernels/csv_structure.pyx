@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from .bits cimport likely, lowest_bit, prefix_xor
+from .bits cimport cloned_void, lowest_bit, prefix_xor
 from .memory cimport reserve
 from .vectors cimport CHUNK, bit_positions, match_bytes
 
@@ -17,14 +17,18 @@ cdef enum:  # the order of a chunk's masks
     FEEDS
     RETURNS
 
-# What one chunk passes to the next.
-cdef struct Carry:
-    uint64_t inside  # all ones within quotes
-    uint64_t may_open  # 1 if a quote in the first byte would open or continue a quoted field
-    uint64_t closed  # 1 after a closing quote
-    uint64_t escaped  # 1 after an escape byte
-    uint64_t rewrites
-    uint64_t hidden_lines
+# Masks by chunk. The first three begin with the last chunk of the piece before.
+cdef struct Piece:
+    uint64_t quotes[PIECE + 1]
+    uint64_t bounds[PIECE + 1]  # delimiters, line feeds and carriage returns
+    uint64_t inside[PIECE + 1]  # from each opening quote up to its closing one
+    uint64_t paired[PIECE]  # the carriage returns of CRLF
+    uint64_t all_ends[PIECE + 1]
+    uint64_t ends[PIECE]  # outside quotes
+    uint64_t separators[PIECE]
+    bint has_strays  # some quote opens in mid-field
+    bint rewrites
+    bint hidden_lines
 
 
 cdef bint follows_padding(const Dialect* dialect, const uint8_t* data, Py_ssize_t at) noexcept nogil:
@@ -58,9 +62,10 @@ cdef uint64_t drop_plain_quotes(
             quotes ^= first
 
 
-cdef void drop_escaped(
-    const Dialect* dialect, const uint8_t* data, Py_ssize_t chunks, uint64_t* masks, Carry* carry
+cdef bint drop_escaped(
+    const Dialect* dialect, const uint8_t* data, Py_ssize_t chunks, uint64_t* masks, bint pending
 ) noexcept nogil:
+    """Clear the bytes that follow an escape. Returns whether the next piece's first byte does."""
     cdef uint64_t found[4 * PIECE]
     cdef uint8_t wanted[4]
     cdef uint64_t escapes, escaped, first
@@ -68,54 +73,80 @@ cdef void drop_escaped(
     wanted[0] = wanted[1] = wanted[2] = wanted[3] = dialect.escape
     match_bytes(data, chunks, wanted, found)
     for chunk in range(chunks):
-        escaped, carry.escaped = carry.escaped, 0
+        escaped, pending = pending, False
         escapes = found[4 * chunk] & ~escaped
         while escapes:
             first = escapes & -escapes
             escaped |= first << 1
-            carry.escaped = first >> 63
+            pending = first >> 63
             escapes &= ~(first | first << 1)
-        carry.hidden_lines |= escaped & (masks[4 * chunk + FEEDS] | masks[4 * chunk + RETURNS])
         for kind in range(4):
             masks[4 * chunk + kind] &= ~escaped
+    return pending
 
 
-cdef inline void resolve_quotes(
-    const Dialect* dialect, const uint8_t* data, Py_ssize_t base, Py_ssize_t chunks, const uint64_t* masks,
-    Carry* shared, uint64_t* separators, uint64_t* ends
-) noexcept nogil:
-    """Turn a piece's masks, which are followed by the next chunk's line feeds, into its structure."""
-    cdef Carry carry = shared[0]
-    cdef uint64_t quotes, breaks, bounds, inside, closing, may_open
+cdef inline uint64_t shifted_in(uint64_t mask, uint64_t before) noexcept nogil:
+    return mask << 1 | before >> 63
+
+
+cdef cloned_void split_masks(const uint64_t* masks, Py_ssize_t chunks, Piece* piece) noexcept nogil:
+    """The masks are followed by the next chunk's line feeds."""
+    cdef Py_ssize_t chunk
+    cdef uint64_t feeds, returns, paired
+    for chunk in range(chunks):
+        feeds, returns = masks[FEEDS], masks[RETURNS]
+        piece.quotes[chunk + 1] = masks[QUOTES]
+        piece.bounds[chunk + 1] = masks[DELIMITERS] | feeds | returns
+        piece.all_ends[chunk], piece.paired[chunk] = feeds, returns
+        masks += 4
+    piece.all_ends[chunks] = masks[FEEDS]
+    for chunk in range(chunks):
+        feeds, returns = piece.all_ends[chunk], piece.paired[chunk]
+        paired = returns & (feeds >> 1 | piece.all_ends[chunk + 1] << 63)
+        piece.all_ends[chunk], piece.paired[chunk] = (feeds | returns) ^ paired, paired
+
+
+cdef cloned_void resolve_quotes(Piece* piece, Py_ssize_t chunks) noexcept nogil:
+    """Take every quote for one that opens or closes. Only the short second loop cannot be vectorized."""
+    cdef uint64_t quotes, inside, bounds, parity, strays = 0, rewrites = 0, hidden_lines = 0
     cdef Py_ssize_t chunk
     for chunk in range(chunks):
-        quotes = masks[QUOTES]
-        breaks = masks[FEEDS] | masks[RETURNS]
-        bounds = masks[DELIMITERS] | breaks
-        may_open = bounds << 1 | carry.may_open
-        inside = prefix_xor(quotes) ^ carry.inside
-        if not likely(quotes & inside & ~(may_open | quotes << 1) == 0):
-            quotes = drop_plain_quotes(dialect, data, base + chunk * CHUNK, quotes, may_open, carry.inside)
-            inside = prefix_xor(quotes) ^ carry.inside
-        closing = quotes & ~inside
-        carry.rewrites |= (closing << 1 | carry.closed) & ~bounds
-        carry.hidden_lines |= breaks & inside
-        carry.inside, carry.may_open, carry.closed = -(inside >> 63), (bounds | quotes) >> 63, closing >> 63
-        breaks &= ~(masks[RETURNS] & (masks[FEEDS] >> 1 | masks[4 + FEEDS] << 63))
-        ends[chunk] = breaks & ~inside
-        separators[chunk] = (masks[DELIMITERS] | breaks) & ~inside
-        masks += 4
-    shared[0] = carry
+        piece.inside[chunk + 1] = prefix_xor(piece.quotes[chunk + 1])
+    inside = -(piece.inside[0] >> 63)
+    for chunk in range(chunks):
+        parity = piece.inside[chunk + 1]
+        piece.inside[chunk + 1] = parity ^ inside
+        inside ^= -(parity >> 63)
+    for chunk in range(chunks):
+        quotes, inside, bounds = piece.quotes[chunk + 1], piece.inside[chunk + 1], piece.bounds[chunk + 1]
+        strays |= quotes & inside & ~shifted_in(bounds | quotes, piece.bounds[chunk] | piece.quotes[chunk])
+        rewrites |= ~bounds & shifted_in(quotes & ~inside, piece.quotes[chunk] & ~piece.inside[chunk])
+        hidden_lines |= piece.all_ends[chunk] & inside
+        piece.ends[chunk] = piece.all_ends[chunk] & ~inside
+        piece.separators[chunk] = (bounds ^ piece.paired[chunk]) & ~inside
+    piece.has_strays, piece.rewrites, piece.hidden_lines = strays != 0, rewrites != 0, hidden_lines != 0
+
+
+cdef void drop_strays(
+    const Dialect* dialect, const uint8_t* data, Py_ssize_t base, Py_ssize_t chunks, Piece* piece
+) noexcept nogil:
+    cdef uint64_t may_open, inside = -(piece.inside[0] >> 63)
+    cdef Py_ssize_t chunk
+    for chunk in range(chunks):
+        may_open = shifted_in(piece.bounds[chunk + 1], piece.bounds[chunk] | piece.quotes[chunk])
+        piece.quotes[chunk + 1] = drop_plain_quotes(
+            dialect, data, base + chunk * CHUNK, piece.quotes[chunk + 1], may_open, inside
+        )
+        inside ^= -(prefix_xor(piece.quotes[chunk + 1]) >> 63)
 
 
 cdef int find_structure(
     const Dialect* dialect, const uint8_t* data, Py_ssize_t size, Structure* found
 ) except -1 nogil:
     cdef uint64_t masks[4 * PIECE + 4]
-    cdef uint64_t separators[PIECE]
-    cdef uint64_t ends[PIECE]
+    cdef Piece piece
     cdef uint8_t wanted[4]
-    cdef Carry carry = Carry(0, 1, 0, 0, 0, 0)
+    cdef bint escaped = False
     cdef Py_ssize_t chunks, index, base = 0
     wanted[QUOTES], wanted[DELIMITERS] = <uint8_t>dialect.quote, dialect.delimiter
     wanted[FEEDS], wanted[RETURNS] = LF, CR
@@ -124,6 +155,8 @@ cdef int find_structure(
     reserve(&found.ends, SPARE, 4)
     (<uint32_t*>found.separators.data)[0] = <uint32_t>-1
     found.separator_count, found.end_count, found.non_ascii = 1, 0, False
+    found.rewrites, found.hidden_lines = False, dialect.escape != NO_BYTE
+    piece.quotes[0], piece.bounds[0], piece.inside[0] = 0, <uint64_t>-1, 0
     while base < size:
         chunks = min(PIECE, (size - base + CHUNK - 1) // CHUNK)
         found.non_ascii |= match_bytes(data + base, chunks, wanted, masks)
@@ -131,20 +164,29 @@ cdef int find_structure(
             for index in range(chunks):
                 masks[4 * index + QUOTES] = 0
         if dialect.escape != NO_BYTE:
-            drop_escaped(dialect, data + base, chunks, masks, &carry)
+            escaped = drop_escaped(dialect, data + base, chunks, masks, escaped)
         if base + chunks * CHUNK > size:
             for index in range(4 * chunks - 4, 4 * chunks):
                 masks[index] &= (<uint64_t>1 << size % CHUNK) - 1
         masks[4 * chunks + FEEDS] = base + chunks * CHUNK < size and data[base + chunks * CHUNK] == LF
-        resolve_quotes(dialect, data, base, chunks, masks, &carry, separators, ends)
+        split_masks(masks, chunks, &piece)
+        resolve_quotes(&piece, chunks)
+        if piece.has_strays:
+            drop_strays(dialect, data, base, chunks, &piece)
+            resolve_quotes(&piece, chunks)
+        found.rewrites |= piece.rewrites
+        found.hidden_lines |= piece.hidden_lines
+        piece.quotes[0], piece.bounds[0] = piece.quotes[chunks], piece.bounds[chunks]
+        piece.inside[0] = piece.inside[chunks]
 
         reserve(&found.separators, found.separator_count + chunks * CHUNK + SPARE, 4)
         reserve(&found.ends, found.end_count + chunks * CHUNK + SPARE, 4)
         found.separator_count += bit_positions(
-            separators, chunks, base, <uint32_t*>found.separators.data + found.separator_count
+            piece.separators, chunks, base, <uint32_t*>found.separators.data + found.separator_count
         )
-        found.end_count += bit_positions(ends, chunks, base, <uint32_t*>found.ends.data + found.end_count)
+        found.end_count += bit_positions(
+            piece.ends, chunks, base, <uint32_t*>found.ends.data + found.end_count
+        )
         base += chunks * CHUNK
-    found.unclosed, found.rewrites = carry.inside != 0, carry.rewrites != 0
-    found.hidden_lines = carry.hidden_lines != 0
+    found.unclosed = piece.inside[0] >> 63
     return 0

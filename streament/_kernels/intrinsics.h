@@ -27,6 +27,13 @@ static inline int st_count_bits(uint64_t bits) { int n = 0; for (; bits; bits &=
 #define st_count_bits __builtin_popcountll
 #endif
 
+/* The compiler builds a function so marked for three generations of x86-64, and the loader picks one. */
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && !defined(__SANITIZE_ADDRESS__)
+#define ST_CLONED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define ST_CLONED
+#endif
+
 #ifdef __linux__
 #include <sys/mman.h>
 #define st_prefer_huge_pages(start, bytes) ((void)madvise(start, bytes, MADV_HUGEPAGE))
@@ -129,7 +136,7 @@ ST_AVX512 static size_t st_positions_avx512(const uint64_t *masks, size_t chunks
     __m512i origin = _mm512_set1_epi32(base);
     uint32_t *next = out;
     for (; chunks--; origin = _mm512_add_epi32(origin, _mm512_set1_epi32(64))) {
-        __m512i packed = _mm512_maskz_compress_epi8(*masks, offsets);
+        __m512i packed = _mm512_mask_compress_epi8(offsets, *masks, offsets); /* maskz stalls on AMD */
         int count = st_count_bits(*masks++), done = 0;
         do {
             __m512i widened = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(packed));
