@@ -28,8 +28,10 @@ class Distribution(NamedTuple):
     @classmethod
     def of(cls, store: Tally, variable: int) -> "Distribution":
         members = (variable,) if variable < store.width else store.joints[variable - store.width]
-        values = tuple(KeyColumn.of_dictionary(store.dictionaries[member]) for member in members)
-        return cls(values, *store.table(variable))
+        ids, counts = store.table(variable)  # first, since it may add values to the dictionaries
+        return cls(
+            tuple(KeyColumn.of_dictionary(store.dictionaries[member]) for member in members), ids, counts
+        )
 
     def rows(self, chosen: NDArray[Any]) -> "Distribution":
         return Distribution(self.values, tuple(ids[chosen] for ids in self.ids), self.counts[chosen])

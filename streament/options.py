@@ -9,6 +9,7 @@ import numpy as np
 
 from ._kernels.budget import Budget, smallest_budget
 from ._kernels.decay import Decay
+from ._kernels.deferring import Deferring
 from ._kernels.tally import Tally
 from ._kernels.window import Window
 from .durations import format_span, parse_size, parse_span
@@ -37,7 +38,7 @@ class Options(NamedTuple):
         if self.half_life is not None:
             return Decay(width, joints, drop, self.by_time, self.half_life)
         if self.memory is None:
-            return Tally(width, joints, drop)
+            return Deferring(width, joints, drop)
         if self.memory < (least := smallest_budget(width, joints, drop)):
             count = width + len(joints)
             raise ValueError(

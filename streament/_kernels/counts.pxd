@@ -39,8 +39,13 @@ cdef class Counts:
     # Multiplies real counts, zeroes the ones that end below floor, and returns how many those were.
     cdef Py_ssize_t fade(self, double factor, double floor) noexcept nogil
     cdef Summary* summarize(self) noexcept nogil
-    cdef double entropy(self) noexcept nogil
     cdef size_t footprint(self) noexcept nogil
+
+
+cdef void include_counts(Summary* summary, const int64_t* counts, Py_ssize_t size) noexcept nogil
+cdef void add_summary(Summary* summary, const Summary* other) noexcept nogil  # of whole counts
+cdef double whole_entropy(const Summary* summary) noexcept nogil
+cdef double real_entropy(const Summary* summary) noexcept nogil
 
 
 cdef inline bint is_occupied(Counts counts, Py_ssize_t cell) noexcept nogil:

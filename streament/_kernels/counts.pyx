@@ -56,6 +56,21 @@ cdef inline void include_real(Summary* summary, double weight, int sign) noexcep
     add_real(&summary.real_terms, sign * real_term(weight))
 
 
+cdef void include_counts(Summary* summary, const int64_t* counts, Py_ssize_t size) noexcept nogil:
+    cdef Summary sums = summary[0]  # a copy that can stay in registers
+    cdef Py_ssize_t index
+    for index in range(size):
+        include_whole(&sums, counts[index])
+    summary[0] = sums
+
+
+cdef void add_summary(Summary* summary, const Summary* other) noexcept nogil:
+    summary.distinct += other.distinct
+    summary.total += other.total
+    summary.terms.high += other.terms.high
+    add_product(&summary.terms, other.terms.low, 1)
+
+
 cdef double whole_entropy(const Summary* summary) noexcept nogil:
     if summary.distinct < 2:
         return 0.0
@@ -206,19 +221,18 @@ cdef class Counts:
         cdef Py_ssize_t cell
         if self.credit < 0:
             memset(&summary, 0, sizeof(summary))
-            for cell in range(self.size):
+            for cell in range(self.size if self.real or self.drop_missing else 0):
                 if self.drop_missing and (not is_occupied(self, cell) or self.holds_missing(cell)):
                     continue
                 if self.real:
                     include_real(&summary, (<double*>self.cells.data)[cell], 1)
                 else:
                     include_whole(&summary, (<int64_t*>self.cells.data)[cell])
+            if not (self.real or self.drop_missing):
+                include_counts(&summary, <int64_t*>self.cells.data, self.size)
             self.summary = summary
         self.credit = self.size // 4 + 8
         return &self.summary
-
-    cdef double entropy(self) noexcept nogil:
-        return real_entropy(self.summarize()) if self.real else whole_entropy(self.summarize())
 
     cdef size_t footprint(self) noexcept nogil:
         return self.cells.size

@@ -22,6 +22,7 @@ cdef class Dictionary:
     # Linear probing. A slot is 0, or the top half of a hash above an id. A hash's top bits are its
     # home, so growing the table reads no keys.
     cdef Buffer slots
+    cdef Py_ssize_t unindexed  # the last entries, which get their slots when one is next looked for
     cdef int shift
     cdef Py_ssize_t grow_at
     cdef uint64_t mixer
@@ -32,6 +33,10 @@ cdef class Dictionary:
 
     cdef int64_t intern_one(self, Key key) except -1 nogil
     cdef int intern(self, const Key* keys, Py_ssize_t count, uint32_t* ids) except -1 nogil
+    cdef int index(self) except -1 nogil
+    # For keys that differ from each other and from all that came this way since index(). The new
+    # ones are not indexed, which a result that is only read never needs.
+    cdef int intern_distinct(self, const Key* keys, Py_ssize_t count, uint32_t* ids) except -1 nogil
     # count is at most GROUP; expected is how many values the caller has in all.
     cdef int intern_integers(
         self, const int64_t* values, Py_ssize_t count, uint32_t* ids, Py_ssize_t expected

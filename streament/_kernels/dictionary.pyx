@@ -98,16 +98,22 @@ cdef int refuse_more_values() except -1 with gil:
 
 cdef int64_t append(Dictionary self, Key key, uint64_t hashed, size_t at) except -2 nogil:
     if self.size >= self.grow_at:
-        if self.size >= MOST_VALUES:
-            refuse_more_values()
         # Small tables grow fourfold: they are cheap, and each collision is a mispredicted branch.
         rebuild_slots(self, self.shift - (2 if self.size < SMALL else 1))
         at = free_slot(<uint64_t*>self.slots.data, hashed, self.shift)
+    cdef int64_t id_ = new_entry(self, key)
+    (<uint64_t*>self.slots.data)[at] = hashed | id_
+    return id_
+
+
+cdef inline int64_t new_entry(Dictionary self, Key key) except -1 nogil:
+    if self.size >= MOST_VALUES:
+        refuse_more_values()
+    reserve(&self.entries, self.size + 1, sizeof(Key))
     if is_indirect(key):
         self.arena.keep(&key)
         self.holds_indirect = True
     (<Key*>self.entries.data)[self.size] = key
-    (<uint64_t*>self.slots.data)[at] = hashed | self.size
     self.size += 1
     return self.size - 1
 
@@ -119,11 +125,36 @@ cdef inline size_t free_slot(const uint64_t* slots, uint64_t hashed, int shift) 
     return at
 
 
+cdef inline Py_ssize_t capacity_at(int shift) noexcept nogil:
+    cdef Py_ssize_t slots = <Py_ssize_t>1 << (64 - shift)
+    return slots // (8 if slots <= CACHED_SLOTS else 2)
+
+
+cdef int index_the_rest(Dictionary self) except -1 nogil:
+    cdef uint64_t hashes[GROUP]
+    cdef Py_ssize_t row, group, start = self.size - self.unindexed
+    cdef int shift = self.shift
+    while capacity_at(shift) < self.size:
+        shift -= 1
+    if shift != self.shift:
+        rebuild_slots(self, shift)
+    cdef uint64_t* slots = <uint64_t*>self.slots.data
+    while start < self.size:
+        group = min(GROUP, self.size - start)
+        for row in range(group):
+            hashes[row] = slot_hash(hash_key((<Key*>self.entries.data)[start + row], seed_a, seed_b), self.mixer)
+            prefetch(slots + (hashes[row] >> shift))
+        for row in range(group):
+            slots[free_slot(slots, hashes[row], shift)] = hashes[row] | start + row
+        start += group
+    self.unindexed = 0
+    return 0
+
+
 cdef int rebuild_slots(Dictionary self, int shift) except -1 nogil:
     cdef size_t count = <size_t>1 << (64 - shift)
-    cdef size_t grow_at = count // (8 if count <= CACHED_SLOTS else 2)
     cdef Buffer grown = Buffer(NULL, NULL, 0)
-    reserve(&self.entries, grow_at, sizeof(Key))
+    reserve(&self.entries, capacity_at(shift), sizeof(Key))
     resize(&grown, count + GLANCE, 8)
     cdef uint64_t taken[GROUP]
     cdef uint64_t* slots = <uint64_t*>grown.data
@@ -138,7 +169,7 @@ cdef int rebuild_slots(Dictionary self, int shift) except -1 nogil:
             slots[free_slot(slots, taken[index], shift)] = taken[index]
         at += GROUP
     release(&self.slots)
-    self.slots, self.shift, self.grow_at = grown, shift, min(grow_at, <size_t>MOST_VALUES)
+    self.slots, self.shift, self.grow_at = grown, shift, capacity_at(shift)
     return 0
 
 
@@ -187,7 +218,9 @@ cdef inline void guess_ids(
         prefetch(entries + nearest)
 
 
-cdef int intern_group(Dictionary self, const Key* keys, Py_ssize_t count, uint32_t* ids) except -1 nogil:
+cdef int intern_group(
+    Dictionary self, const Key* keys, Py_ssize_t count, uint32_t* ids, bint indexed
+) except -1 nogil:
     """Hash, guess and verify in loops of their own, which sort rows into lists in place of branching."""
     cdef uint64_t hashes[GROUP + LOOKAHEAD]
     cdef uint16_t indirect[GROUP]
@@ -195,6 +228,7 @@ cdef int intern_group(Dictionary self, const Key* keys, Py_ssize_t count, uint32
     cdef uint8_t is_wrong[GROUP]
     cdef uint64_t a = seed_a, b = seed_b, mixer = self.mixer
     cdef Py_ssize_t row, index, indirect_count = 0, unsure_count = 0
+    cdef int64_t id_
     for row in range(count):
         hashes[row] = slot_hash(hash_inline(keys[row], a, b), mixer)
         indirect[indirect_count] = row
@@ -217,7 +251,11 @@ cdef int intern_group(Dictionary self, const Key* keys, Py_ssize_t count, uint32
         unsure_count += is_wrong[row]
     for index in range(unsure_count):
         row = unsure[index]
-        ids[row] = probe(self, keys[row], hashes[row], True)
+        id_ = probe(self, keys[row], hashes[row], indexed)
+        if id_ < 0:
+            id_ = new_entry(self, keys[row])
+            self.unindexed += 1
+        ids[row] = id_
     return 0
 
 
@@ -263,18 +301,21 @@ cdef class Dictionary:
 
     cdef int clear(self) except -1 nogil:
         release(&self.slots)
-        self.size = 0
+        self.size = self.unindexed = 0
         rebuild_slots(self, FIRST_SHIFT)
         return self.intern_one(missing_key())
 
     cdef int64_t intern_one(self, Key key) except -1 nogil:
+        self.index()
         return probe(self, key, slot_hash(hash_key(key, seed_a, seed_b), self.mixer), True)
 
     cdef int64_t find(self, Key key) except -2 nogil:
+        self.index()
         return probe(self, key, slot_hash(hash_key(key, seed_a, seed_b), self.mixer), False)
 
     cdef int intern(self, const Key* keys, Py_ssize_t count, uint32_t* ids) except -1 nogil:
         cdef Py_ssize_t group
+        self.index()
         while count:
             group = min(count, GROUP)
             if group == 1:
@@ -282,8 +323,18 @@ cdef class Dictionary:
             elif self.size <= SMALL and not self.holds_indirect:
                 intern_in_small(self, keys, group, ids)
             else:
-                intern_group(self, keys, group, ids)
+                intern_group(self, keys, group, ids, True)
             keys, ids, count = keys + group, ids + group, count - group
+        return 0
+
+    cdef int index(self) except -1 nogil:
+        return index_the_rest(self) if self.unindexed else 0
+
+    cdef int intern_distinct(self, const Key* keys, Py_ssize_t count, uint32_t* ids) except -1 nogil:
+        cdef Py_ssize_t start = 0
+        while start < count:
+            intern_group(self, keys + start, min(GROUP, count - start), ids + start, False)
+            start += GROUP
         return 0
 
     cdef int intern_integers(

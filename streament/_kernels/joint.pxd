@@ -4,7 +4,12 @@ from libc.stdint cimport int64_t, uint32_t
 
 from .counts cimport Counts
 from .dictionary cimport Dictionary
+from .keys cimport SHORT_BYTES
 from .memory cimport Buffer
+
+
+cdef enum:
+    PAIR_TAG = SHORT_BYTES + 8  # a tuple's key is the bytes of its ids
 
 
 # The counts of a tuple of columns, keyed by the columns' ids. A pair that is small or well filled is
@@ -16,6 +21,7 @@ cdef class JointCounts(Counts):
     cdef Py_ssize_t height, stride  # of the grid
     cdef Dictionary hashed  # None for a grid
     cdef Py_ssize_t review_at  # the size at which a hashed pair is next considered for a grid
+    cdef bint is_deferred  # the rows at hand go to a backlog, and not to the cells
     cdef Buffer packed  # scratch: a group of rows' ids, row by row
 
     # Makes room for ids below these sizes. It may renumber the cells; spare_cells more may go to a grid.

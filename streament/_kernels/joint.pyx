@@ -9,7 +9,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from .bits cimport load32
 from .counts cimport Counts, is_occupied
 from .dictionary cimport GROUP, Dictionary
-from .keys cimport SHORT_BYTES, Key, bytes_key, bytes_of, scalar_key
+from .keys cimport Key, bytes_key, bytes_of, scalar_key
 from .memory cimport Buffer, release, reserve, resize
 
 cnp.import_array()
@@ -66,7 +66,7 @@ cdef Py_ssize_t count_occupied(JointCounts self) noexcept nogil:
     return occupied
 
 
-cdef int locate_packed(JointCounts self, Py_ssize_t count, uint32_t* cells) except -1 nogil:
+cdef int locate_packed(JointCounts self, Py_ssize_t count, uint32_t* cells, bint distinct) except -1 nogil:
     """Locate the rows that are in self.packed."""
     cdef const uint32_t* packed = <uint32_t*>self.packed.data
     cdef Key keys[GROUP]
@@ -77,7 +77,10 @@ cdef int locate_packed(JointCounts self, Py_ssize_t count, uint32_t* cells) exce
     elif count > 0:
         for row in range(count):
             keys[row] = bytes_key(<uint8_t*>(packed + row * self.arity), 4 * self.arity)
-        self.hashed.intern(keys, count, cells)
+        if distinct:
+            self.hashed.intern_distinct(keys, count, cells)
+        else:
+            self.hashed.intern(keys, count, cells)
         self.grow(self.hashed.size)
     return 0
 
@@ -89,7 +92,7 @@ cdef int locate_hashed_pairs(
     cdef Py_ssize_t row
     if count > 0:
         for row in range(count):
-            keys[row] = scalar_key(SHORT_BYTES + 8, first[row] | <uint64_t>second[row] << 32)
+            keys[row] = scalar_key(PAIR_TAG, first[row] | <uint64_t>second[row] << 32)
         self.hashed.intern(keys, count, cells)
     return self.grow(self.hashed.size)
 
@@ -170,7 +173,7 @@ cdef class JointCounts(Counts):
                     first = ids + member_at(self, member) * id_stride + start
                     for row in range(group):
                         (<uint32_t*>self.packed.data)[row * self.arity + member] = first[row]
-                locate_packed(self, group, cells + start)
+                locate_packed(self, group, cells + start, False)
             start += group
         return 0
 
@@ -180,6 +183,8 @@ cdef class JointCounts(Counts):
         cdef Py_ssize_t row, member, group, cell = 0
         cdef uint32_t id_
         reserve(&self.packed, GROUP * self.arity, 4)
+        if self.hashed is not None:
+            self.hashed.index()
         while cell < other.size:
             group = 0
             while cell < other.size and group < GROUP:
@@ -192,7 +197,7 @@ cdef class JointCounts(Counts):
                     if id_maps:
                         id_ = (<uint32_t*>id_maps[member_at(self, member)].data)[id_]
                     (<uint32_t*>self.packed.data)[row * self.arity + member] = id_
-            locate_packed(self, group, targets)
+            locate_packed(self, group, targets, True)
             for row in range(group):
                 cells[sources[row]] = targets[row]
         return 0

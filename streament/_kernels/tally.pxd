@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t, uint32_t
 
-from .counts cimport Weights
+from .counts cimport Summary, Weights
 from .memory cimport Buffer
 from .store cimport Rows, Store
 from .terms cimport Compensated
@@ -31,6 +31,11 @@ cdef class Tally(Store):
     # Adds other's counts, times factor if they are real: all of them, or on an error none.
     # Returns a tuple of arrays: for each column, the new id of each of other's counted ids.
     cdef tuple add_tally(self, Tally other, double factor)
+    # The same, with a step before any count changes that may add what it needs to prepared.
+    cdef tuple add_prepared(self, Tally other, double factor, list prepared)
+    cdef int prepare_addition(self, Tally other, tuple new_ids, list prepared) except -1
+    cdef Summary* summary_of(self, Py_ssize_t variable) except NULL
+    cpdef catch_up(self)
     # Drops the values whose count is 0, and returns the new ids as add_tally does.
     cdef tuple compact(self)
     # The most entries in any dictionary.

@@ -8,7 +8,7 @@ from libc.string cimport memcpy
 
 from .bits cimport item_at
 from .columns cimport Column
-from .counts cimport Counts, Summary, Weights, is_occupied, weights_from
+from .counts cimport Counts, Summary, Weights, is_occupied, real_entropy, weights_from, whole_entropy
 from .dictionary cimport GROUP, Dictionary
 from .joint cimport JointCounts, member_at, new_joint
 from .keys cimport Key
@@ -46,6 +46,8 @@ cdef inline int fit_joint(Tally self, JointCounts joint, Py_ssize_t rows) except
 
 
 cdef inline int locate_joint(Tally self, JointCounts joint, Rows* rows, uint32_t* cells) except -1 nogil:
+    if joint.is_deferred:
+        return 0
     fit_joint(self, joint, rows.expected)
     if joint.hashed is not None:
         joint.locate(rows.ids, rows.stride, rows.count, cells)
@@ -56,6 +58,8 @@ cdef inline void apply_joint(
     JointCounts joint, Rows* rows, Py_ssize_t start, Py_ssize_t count, Weights weights,
     const uint32_t* located, uint32_t* spare
 ) noexcept nogil:
+    if joint.is_deferred:
+        return
     # A grid's cells cannot fail, so they are worked out here, in one run that stays in cache.
     if joint.hashed is None:
         joint.locate(rows.ids + start, rows.stride, count, spare)
@@ -85,13 +89,14 @@ cdef int translate_values(Dictionary into, Dictionary source, Counts counts, uin
     cdef uint32_t sources[GROUP]
     cdef uint32_t targets[GROUP]
     cdef Py_ssize_t row, group, cell = 0
+    into.index()
     while cell < counts.size:
         group = 0
         while cell < counts.size and group < GROUP:
             keys[group], sources[group] = (<Key*>source.entries.data)[cell], cell
             group += is_occupied(counts, cell)
             cell += 1
-        into.intern(keys, group, targets)
+        into.intern_distinct(keys, group, targets)
         for row in range(group):
             ids[sources[row]] = targets[row]
     into.spellings |= source.spellings
@@ -235,6 +240,16 @@ cdef class Tally(Store):
             self.real_total.rounded, self.whole_total, self.real = <double>self.whole_total, 0, True
 
     cdef tuple add_tally(self, Tally other, double factor):
+        other.catch_up()
+        return self.add_prepared(other, factor, None)
+
+    cdef int prepare_addition(self, Tally other, tuple new_ids, list prepared) except -1:
+        return 0
+
+    cpdef catch_up(self):
+        """Make the dictionaries and the cells hold all that was counted."""
+
+    cdef tuple add_prepared(self, Tally other, double factor, list prepared):
         cdef Buffer holder = Buffer(NULL, NULL, 0)
         cdef Py_ssize_t variable
         cdef double weight = value_of(other.real_total) * factor if other.real else other.whole_total
@@ -250,6 +265,7 @@ cdef class Tally(Store):
                 copy_to_array(targets[variable].data, targets[variable].size // 4, np.uint32)
                 for variable in range(self.width)
             ])
+            self.prepare_addition(other, new_ids, prepared)
             with nogil:
                 if other.real:
                     self.make_real()
@@ -294,8 +310,12 @@ cdef class Tally(Store):
                 size += (<Dictionary>item_at(self.dictionaries, variable)).footprint()
         return size
 
+    cdef Summary* summary_of(self, Py_ssize_t variable) except NULL:
+        return (<Counts>item_at(self.counts, variable)).summarize()
+
     cdef double entropy_of(self, Py_ssize_t variable) except -1:
-        return (<Counts>item_at(self.counts, variable)).entropy()
+        cdef const Summary* summary = self.summary_of(variable)
+        return real_entropy(summary) if self.real else whole_entropy(summary)
 
     def merge(self, Tally other not None):
         """Add the counts of a store of the same kind: all of them, or on an error none."""
@@ -316,7 +336,7 @@ cdef class Tally(Store):
     def size(self, Py_ssize_t variable):
         """The weight of the rows that a variable's measures use, and how many distinct values they hold."""
         self.check_variable(variable)
-        cdef Summary* summary = (<Counts>self.counts[variable]).summarize()
+        cdef Summary* summary = self.summary_of(variable)
         if self.real:
             return value_of(summary.real_total) * self.scale(), summary.distinct
         return summary.total, summary.distinct

@@ -60,6 +60,7 @@ class _Kept(NamedTuple):
 
 
 def _pack_columns(snapshot: Snapshot, store: Tally) -> list[_Kept]:
+    store.catch_up()
     columns = []
     for column, dictionary in enumerate(store.dictionaries):
         counts = packing.stored_counts(store, column)

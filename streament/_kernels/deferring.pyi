@@ -1,0 +1,15 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import disjoint_base
+
+from .tally import Tally
+
+def set_large(entries: int) -> int: ...
+
+@disjoint_base
+class Deferring(Tally):
+    def catch_up_on(self, variable: int) -> None: ...
+    def count_of(self, variable: int, values: tuple[object, ...]) -> float: ...
+    def table(self, variable: int) -> tuple[tuple[NDArray[np.uint32], ...], NDArray[Any]]: ...
