@@ -32,6 +32,7 @@ from .profile import Profile
 from .report import Report
 
 if TYPE_CHECKING:
+    from . import dask as dask
     from .io.follow import follow
     from .io.reading import read, read_csv
     from .io.scanning import scan
@@ -94,6 +95,8 @@ __all__ = [
 if not TYPE_CHECKING:  # or type checkers would accept any misspelt name
 
     def __getattr__(name):
+        if name == "dask":  # not in __all__, where `import *` would hide Dask itself
+            return importlib.import_module(".dask", __name__)
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         value = globals()[name] = getattr(importlib.import_module(_LAZY[name], __name__), name)

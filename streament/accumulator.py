@@ -59,6 +59,9 @@ class Accumulator(Events):
             self._store.refresh()
             return self._store.nbytes
 
+    def __sizeof__(self) -> int:  # by which a Dask worker decides what to spill
+        return self.nbytes
+
     @property
     def exact(self) -> bool:
         """False once `memory=` has turned a variable into an estimate."""

@@ -29,10 +29,17 @@ def _row(profile: Accumulator, variable: Hashable, base: float) -> tuple[Any, ..
         distribution = distribution.rows(complete)
     rows, distinct = distribution.counts.sum().item(), len(distribution.counts)
     (bits,) = profile._entropies([names])
+    top = distribution.heaviest(1).items()[0] if rows else None
+    return variable, *exact_cells(rows, missing, distinct, bits, top, base)
+
+
+def exact_cells(
+    rows: float, missing: float, distinct: int, bits: float, top: tuple[Any, float] | None, base: float
+) -> tuple[Any, ...]:
+    """A row but for its name. `top` is the most common value with its count."""
     normalized = min(1.0, bits / math.log2(distinct)) if distinct > 1 else 0.0
-    top, top_count = distribution.heaviest(1).items()[0] if rows else (None, None)
-    top_share = top_count / rows if rows else None
-    return variable, rows, missing, distinct, measures.in_base(bits, base), normalized, top, top_share
+    top_cells = (None, None) if top is None else (top[0], top[1] / rows)
+    return rows, missing, distinct, measures.in_base(bits, base), normalized, *top_cells
 
 
 def _estimated_cells(sketched: Sketched, names: Names, base: float) -> tuple[Any, ...]:

@@ -2,15 +2,14 @@
 
 import pickle
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from typing import Any, NoReturn
 
 
-@dataclass(frozen=True)
 class LostFunction:
     """Refuses values, which would be counted raw among converted ones."""
 
-    column: Hashable
+    def __init__(self, column: Hashable) -> None:
+        self.column = column
 
     def __call__(self, value: object = None) -> NoReturn:
         raise ValueError(
