@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import measures
-from ._kernels.budget import Budget
+from ._kernels.budget import Budget, hand_over
 from ._kernels.columns import Column, KeyColumn
 from ._kernels.events import Events
 from ._kernels.forgetting import Forgetting
@@ -165,6 +165,15 @@ class Accumulator(Events):
                 raise self._out_of_memory(error, self._store) from None
             self._add_remarks(other)
         return self
+
+    def _change_memory(self, memory: int | None) -> None:
+        """Take another budget, or none, without copying the counts."""
+        with self._guard:
+            if memory != self._options.memory:
+                options = self._options._replace(memory=memory)
+                store = options.new_store(self._store.width, self._store.joints)
+                hand_over(self._store, store)
+                self._options, self._store = options, store
 
     def _absorb(self, other: Self) -> None:
         """Merge a private twin that is not used again."""

@@ -1,5 +1,7 @@
+import math
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from command_line import as_json, by_column, error_of, run
@@ -126,3 +128,79 @@ def test_saved_histograms():
     se.Histogram("bb").save("b.state")
     assert by_column("entropy", "merge", "a.state", "b.state", "-o", "sum.state") == {"value": 1.0}
     assert se.load("sum.state").to_dict() == {"a": 2, "b": 2}
+
+
+def write_ids(name, first, count):
+    Path(name).write_text(
+        "id,k\n" + "".join(f"request-{n:030},{n % 2}\n" for n in range(first, first + count))
+    )
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    """Sets the MiB that the command finds free, and in all."""
+
+    def set_memory(free, total):
+        fake = SimpleNamespace(available_bytes=lambda: int(free * 2**20), total_bytes=lambda: total << 20)
+        monkeypatch.setattr("streament.cli.memory.headroom", fake)
+
+    return set_memory
+
+
+def test_the_default_budget(machine):
+    write_ids("ids.csv", 0, 2**15)
+    machine(1, 64)
+    result = as_json("profile", "ids.csv")
+    ids, k = result["results"]
+    assert (result["exact"], ids["entropy"], k["entropy"]) == (False, pytest.approx(15, abs=0.1), 1)
+    assert ("entropy" in ids["estimated"], "estimated" in k) == (True, False)
+    assert "outgrew 0.5 MiB" in result["notes"][-1]
+    table = run("profile", "ids.csv", width=80).out
+    assert "~1" in table and max(map(len, table.splitlines())) <= 80
+    for option in "--exact", "--memory=1GiB":
+        assert by_column("entropy", "profile", "ids.csv", option)["id"] == 15
+    machine(0.01, 64)
+    assert as_json("profile", "ids.csv")["exact"]
+    assert "exclude one another" in error_of(2, "profile", "ids.csv", "--exact", "--memory=1GiB")
+
+
+@pytest.mark.parametrize(
+    ("total", "rows", "exact"), [(4096, 2**15, True), (4, 2**15, False), (128, 2**19, False)]
+)
+def test_nights_merge_whatever_was_free(total, rows, exact, machine):
+    for night, share in enumerate([0.3, 0.35, 0.1]):
+        machine(total * share, total)
+        write_ids("day.csv", night * rows, rows)
+        assert as_json("profile", "day.csv", "--save", "day.state")["exact"] == exact
+        assert as_json("merge", "day.state", "--into", "month")["rows"] == (night + 1) * rows
+    result = as_json("profile", "month", "day.csv")
+    assert result["exact"] == exact
+    assert [row["entropy"] for row in result["results"]] == [
+        pytest.approx(math.log2(rows) + 1.5, abs=0.05),
+        1,
+    ]
+    if exact:
+        assert (se.load("month") + se.scan("day.csv")).total == 4 * rows
+
+
+def test_a_chosen_budget_stays_with_its_state():
+    write_ids("a.csv", 0, 2**14)
+    write_ids("b.csv", 2**14, 2**14)
+    run("profile", "a.csv", "--save", "a.state", "--memory", "256KiB")
+    run("profile", "b.csv", "--save", "b.state")
+    bits = by_column("entropy", "merge", "b.state", "a.state", "-o", "sum.state")
+    assert bits == {"id": pytest.approx(15, abs=0.1), "k": 1}
+    assert se.load("sum.state").nbytes <= 256 << 10
+    assert not as_json("profile", "b.state", "--memory", "256KiB")["exact"]
+    assert "--memory 262144" in error_of(1, "profile", "a.state", "--exact")
+    run("profile", "b.csv", "--save", "b.state", "--memory", "300KiB")
+    assert "cannot change their size" in error_of(1, "profile", "a.state", "b.state")
+
+
+def test_a_threshold_is_not_met_by_a_column_that_was_left_out():
+    write_ids("a.csv", 0, 2**14)
+    arguments = "compare", "a.csv", "a.csv", "--memory", "256KiB"
+    assert list(by_column("js", *arguments)) == ["k"]
+    result = run(*arguments, "--fail-above", "0.1")
+    assert (result.status, "could not check ['id']" in result.err) == (1, True)
+    assert run(*arguments, "--fail-above", "0.1", "--exclude", "id").status == 0

@@ -42,6 +42,12 @@ def test_huge_log(example):
     assert "198.51.100.23 asked for 1,000 paths" in output
 
 
+def test_live_monitor(example):
+    lines = example("live_monitor.py").splitlines()
+    assert any(" 10:15:" in line and "firing" in line and "203.0.113.66" in line for line in lines)
+    assert "resolved" in lines[-1]
+
+
 def test_batch_job(example):
     assert "50,000 rows" in example("batch_job.py")
     assert "100,000 rows" in example("batch_job.py")

@@ -3,6 +3,7 @@
 cimport cython
 from libc.math cimport NAN
 from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
 
 from .bits cimport item_at
 from .columns cimport Column
@@ -51,6 +52,31 @@ def smallest_budget(width, joints, drop_missing):
     """Enough for every variable to become a sketch."""
     widest = max(map(len, joints), default=1)
     return count_parts(width, joints, drop_missing) * max(SMALLEST_PART, SMALLEST_PART_PER_COLUMN * widest)
+
+
+def ample_budget(width, joints, drop_missing):
+    """From here up, sketches have one size."""
+    return count_parts(width, joints, drop_missing) * LARGEST_PART
+
+
+def hand_over(Tally store not None, Tally heir not None):
+    """Give whole counts to an empty store of the same variables, which has another budget or none."""
+    if store.real or heir.whole_total or (store.width, store.joints) != (heir.width, heir.joints):
+        raise ValueError("only whole counts can be given another memory=")
+    cdef Budget old, new
+    if isinstance(store, Budget) and store.sketch_count:
+        old = store
+        if not isinstance(heir, Budget) or heir.part_bytes != old.part_bytes:
+            raise ValueError(
+                f"some columns are estimates for {old.budget:,} bytes, and cannot change their size; "
+                f"count every part with memory={old.budget}"
+            )
+        new = heir
+        new.sketches, new.sketch_count, new.exact_part = old.sketches, old.sketch_count, old.exact_part
+        memcpy(new.printed.data, old.printed.data, store.width)
+    heir.dictionaries, heir.counts, heir.whole_total = store.dictionaries, store.counts, store.whole_total
+    if isinstance(heir, Budget):
+        heir.enforce()
 
 
 cdef Tally exact_part(Tally store, set sketched):

@@ -17,8 +17,18 @@ def available_bytes() -> int:
     return min([psutil.virtual_memory().available, *cgroup_headroom(Path("/"))])
 
 
+def total_bytes() -> int:
+    import psutil
+
+    return min([psutil.virtual_memory().total, *(limit for limit, _ in _cgroup_limits(Path("/")))])
+
+
 def cgroup_headroom(root: Path) -> Iterator[int]:
-    """What is left under each limit on this process's control group and the groups above it."""
+    return (room for _, room in _cgroup_limits(root))
+
+
+def _cgroup_limits(root: Path) -> Iterator[tuple[int, int]]:
+    """Each limit on this process's control group and the groups above it, with what is left under it."""
     try:
         memberships = [line.split(":", 2) for line in (root / "proc/self/cgroup").read_text().splitlines()]
     except OSError:
@@ -30,6 +40,7 @@ def cgroup_headroom(root: Path) -> Iterator[int]:
             folder = root / "sys/fs/cgroup" / controller / level
             # A level without a limit lacks the file, or has "max" in it.
             with suppress(OSError, ValueError):
-                room = int((folder / limit).read_text()) - int((folder / usage).read_text())
+                most = int((folder / limit).read_text())
+                room = most - int((folder / usage).read_text())
                 statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
-                yield room + sum(int(statistics.get(cache, 0)) for cache in caches)
+                yield most, room + sum(int(statistics.get(cache, 0)) for cache in caches)

@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
+from ..errors import DataError
 from ..profile import Profile
 from ..report import Report
 from .failures import THRESHOLD_PASSED
-from .options import columns_option, counting_options, parsed, sources_argument, variable_name
+from .options import columns_option, counting_options, memory_options, parsed, sources_argument, variable_name
 from .output import say, show
 
 CLOCK_NAME = r"(?i)\s*[@_]?(ts|date|(date)?_?time|.*time_?stamp|time_(local|iso8601))\s*"
@@ -37,6 +38,7 @@ def _threshold(limit: float) -> float:
     help="Exit with status 3 if any adjusted_js is above this.",
 )
 @columns_option
+@memory_options
 @counting_options
 def compare(
     sources: tuple[str, ...],
@@ -73,14 +75,22 @@ def compare(
             "failed",
             f"adjusted_js is above {fail_above} for {', '.join(repr(variable_name(it)) for it in failed)}",
         )
-    return THRESHOLD_PASSED if failed else 0
+        return THRESHOLD_PASSED
+    shared = [it for it in new.variables if it in old]
+    if fail_above is not None and (unchecked := [it for it in shared if it not in report["column"]]):
+        raise DataError(f"--fail-above could not check {unchecked}; allow more memory=, or use exclude=")
+    return 0
 
 
-def _count_both(sources: Sequence[str], baseline: Sequence[str], **what: Any) -> list[Profile]:
+def _count_both(
+    sources: Sequence[str], baseline: Sequence[str], memory: int | None, exact: bool, **what: Any
+) -> list[Profile]:
     """Against a saved state, files are counted in the way that it was."""
     from .inputs import Inputs, refuse_idle_options, require_same_conversions
+    from .memory import MemoryPlan
 
-    sides, named = [Inputs(sources), Inputs(baseline)], what["columns"] is not None
+    plan = MemoryPlan(memory, exact, sides=2)
+    sides, named = [Inputs(sources, plan), Inputs(baseline, plan)], what["columns"] is not None
     refuse_idle_options(what["reading"], *sides)
     if (state := sides[1].saved or sides[0].saved) is not None:
         what["missing"] = what["missing"] or state._options.missing

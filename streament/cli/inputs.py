@@ -7,27 +7,34 @@ from typing import Any
 import click
 
 from ..io.layout import find_name
-from ..io.sources import LocalFile, expand
+from ..io.sources import LocalFile, Source, expand
 from ..loading import is_state_file
 from ..profile import Profile
-from ..variables import as_names
+from ..variables import Variables, as_names
 from .failures import hint_at_escapes
+from .memory import MemoryPlan
 from .options import Variable
 from .output import progress
+
+_SMALL_INPUT = 1 << 20  # needs no budget, and asking for one would be a tenth of its time
+
+
+def states_and_files(sources: Sequence[Source]) -> tuple[list[str], list[Source]]:
+    states, files = [], []
+    for source in sources:
+        if isinstance(source, LocalFile) and is_state_file(source.path):
+            states.append(source.path)
+        else:
+            files.append(source)
+    return states, files
 
 
 class Inputs:
     """The sources of a command, or of one side of a comparison."""
 
-    def __init__(self, sources: Sequence[str]) -> None:
-        self.sources = expand(sources)
-        self.states: list[str] = []
-        self.files = []
-        for source in self.sources:
-            if isinstance(source, LocalFile) and is_state_file(source.path):
-                self.states.append(source.path)
-            else:
-                self.files.append(source)
+    def __init__(self, sources: Sequence[str], plan: MemoryPlan) -> None:
+        self.sources, self.plan = expand(sources), plan
+        self.states, self.files = states_and_files(self.sources)
 
     @cached_property
     def saved(self) -> Profile | None:
@@ -36,7 +43,7 @@ class Inputs:
             return None
         from .states import merged
 
-        return merged(self.states)
+        return merged(self.states, self.plan)
 
     def profile(
         self,
@@ -60,6 +67,11 @@ class Inputs:
             from .states import save_state
 
             save_state(total, save)
+        if not total.exact:
+            size = (total._options.memory or 0) / 2**20
+            total.notes.append(
+                f"columns that outgrew {size:,.4g} MiB are estimates; memory= sets that budget"
+            )
         return total
 
     def _extended(
@@ -86,7 +98,7 @@ class Inputs:
             variables = total._variables
             alike = {"target": variables.target, "pairs": variables.pairs, "missing": total._options.missing}
             counted = self._scan(total.variables, threads=threads, **alike, **reading)
-            total = add(total, counted, f"{self.files[0].name} with {self.states[0]}")
+            add(total, counted, self.plan, f"{self.files[0].name} with {self.states[0]}")
         if columns or exclude:
             narrow(total, columns, exclude)
         return total
@@ -94,8 +106,18 @@ class Inputs:
     def _scan(self, columns: list[Variable] | None, **options: Any) -> Profile:
         from ..io.scanning import scan
 
+        def budget_for(variables: Variables) -> int | None:
+            if self.plan.is_default and sum(it.size or _SMALL_INPUT for it in self.files) < _SMALL_INPUT:
+                return None
+            return self.plan.for_new(variables, options.get("missing", "category"))
+
+        # Estimates must be of the size of those that they will be added to.
+        kept = None if self.saved is None else self.plan.kept_by(self.saved)
         with progress() as advance, hint_at_escapes():
-            return scan(self.files, columns, progress=advance, **options)
+            counted = scan(self.files, columns, progress=advance, memory=kept or budget_for, **options)
+        if not kept:
+            self.plan.release(counted)
+        return counted
 
 
 def refuse_idle_options(reading: dict[str, Any], *sides: Inputs) -> None:

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import click
 
 from ..binning import bins
+from ..durations import parse_size
 from ..io.options import FORMATS, AllBut, Options, Reading
 from .failures import as_usage_error
 
@@ -133,6 +134,16 @@ threads_option = click.option(
     "--threads", type=click.IntRange(min=1), metavar="N", help="The default is every core."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Write JSON instead of a table.")
+
+memory_options = stacked(
+    click.option(
+        "--memory",
+        metavar="SIZE",
+        callback=parsed(parse_size),
+        help="Such as 64MiB; columns that outgrow it are estimated. The default is half of what is free.",
+    ),
+    click.option("--exact", is_flag=True, help="Never estimate: fail if memory runs out."),
+)
 
 _reading_options = stacked(
     _several("--exclude", "A,B", _names, "Leave these columns out."),

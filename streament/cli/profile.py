@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..report import Report
-from .options import columns_option, counting_options, sources_argument
+from .options import columns_option, counting_options, memory_options, sources_argument
 from .output import show
 
 
@@ -16,8 +16,11 @@ from .output import show
 @click.option("--save", metavar="STATE", help="Also write the counts, to merge or compare with later.")
 @click.option("--target", metavar="COL", help="With --save: count each column with this one, for rank.")
 @click.option("--pairs", is_flag=True, help="With --save: count every pair of columns.")
+@memory_options
 @counting_options
-def profile(sources: tuple[str, ...], base: float, as_json: bool, **what: Any) -> None:
+def profile(
+    sources: tuple[str, ...], memory: int | None, exact: bool, base: float, as_json: bool, **what: Any
+) -> None:
     """Show the entropy and the top value of each column.
 
     A SOURCE is a file, a glob, a URL, - for standard input, or a saved state. Format, compression and
@@ -28,8 +31,9 @@ def profile(sources: tuple[str, ...], base: float, as_json: bool, **what: Any) -
       streament profile big.csv.gz -c ip,path+status --where method=GET
     """
     from .inputs import Inputs, facts_of, refuse_idle_options
+    from .memory import MemoryPlan
 
-    inputs = Inputs(sources)
+    inputs = Inputs(sources, MemoryPlan(memory, exact, saving=bool(what["save"])))
     refuse_idle_options(what["reading"], inputs)
     if (what["target"] or what["pairs"]) and (inputs.states or not what["save"]):
         raise click.UsageError("--target and --pairs are for a new state: give them with files and --save")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .options import columns_option, counting_options, sources_argument
+from .options import columns_option, counting_options, memory_options, sources_argument
 from .output import show
 
 
@@ -12,8 +12,17 @@ from .output import show
 @sources_argument
 @click.option("-t", "--target", metavar="COL", required=True, help="The column to predict.")
 @columns_option
+@memory_options
 @counting_options
-def rank(sources: tuple[str, ...], target: str, base: float, as_json: bool, **what: Any) -> None:
+def rank(
+    sources: tuple[str, ...],
+    target: str,
+    memory: int | None,
+    exact: bool,
+    base: float,
+    as_json: bool,
+    **what: Any,
+) -> None:
     """Order the columns by what they tell about a target.
 
     The order is by adjusted_gain: the information gain less what chance gives, so that ids do not win.
@@ -22,8 +31,9 @@ def rank(sources: tuple[str, ...], target: str, base: float, as_json: bool, **wh
       streament rank train.csv --target label --convert age=bins:18,40,65
     """
     from .inputs import Inputs, facts_of, refuse_idle_options
+    from .memory import MemoryPlan
 
-    inputs, columns = Inputs(sources), what.pop("columns")
+    inputs, columns = Inputs(sources, MemoryPlan(memory, exact)), what.pop("columns")
     refuse_idle_options(what["reading"], inputs)
     if columns:
         # A joint is ranked only if it is counted together with the target.

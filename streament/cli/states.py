@@ -1,6 +1,7 @@
 """Saved states as sources."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from ..io.layout import find_name
 from ..loading import load
 from ..profile import Profile
 from ..variables import as_names
+from .memory import MemoryPlan
 from .options import Variable, variable_name
 
 A = TypeVar("A", bound=Accumulator)
@@ -20,11 +22,15 @@ class _SavedHistogram(Profile):
     """A Histogram as the one column "value", which the reports can take."""
 
 
-def merged(paths: Sequence[str]) -> Profile:
+def merged(paths: Sequence[str], plan: MemoryPlan) -> Profile:
     """The sum of the states, of which only two are in memory at a time."""
+    if plan.is_default:
+        _ = plan.half_of_free  # is measured before the states take their part of it
     total = _load(paths[0])
+    with _failing_as(f"cannot use {paths[0]}"):
+        plan.adopt(total)
     for path in paths[1:]:
-        total = add(total, _load(path), f"{path} with {paths[0]}")
+        add(total, _load(path), plan, f"{path} with {paths[0]}")
     return total
 
 
@@ -46,11 +52,17 @@ def _sharing_counts(empty: A, full: Accumulator) -> A:
     return empty
 
 
-def add(total: Profile, more: Profile, what: str) -> Profile:
+def add(total: Profile, more: Profile, plan: MemoryPlan, what: str) -> None:
+    with _failing_as(f"cannot merge {what}"):
+        plan.add(total, more)
+
+
+@contextmanager
+def _failing_as(what: str) -> Iterator[None]:
     try:
-        return total.merge(more)
+        yield
     except (ValueError, TypeError) as error:
-        raise DataError(f"cannot merge {what}: {error}") from None
+        raise DataError(f"{what}: {error}") from None
 
 
 def name_in(state: Profile, name: str) -> Any:

@@ -62,18 +62,19 @@ def timeline(
       streament timeline events.csv --time created --measure drift --plot drift.png
     """
     from ..io import timelines
+    from ..io.sources import expand
     from .destinations import check_destination
-    from .inputs import Inputs
+    from .inputs import states_and_files
 
-    inputs = Inputs(sources)
-    if inputs.states:
-        raise click.UsageError(f"{inputs.states[0]} is a saved state, which keeps no times; give the files")
+    states, files = states_and_files(expand(sources))
+    if states:
+        raise click.UsageError(f"{states[0]} is a saved state, which keeps no times; give the files")
     if plot:
-        check_destination(plot, "--plot", inputs.sources)
+        check_destination(plot, "--plot", files)
         import_extra("matplotlib", "plot")
     with progress() as advance, hint_at_escapes():
         counting.update(reading, every=every, measure=measure, missing=missing or "category")
-        report = timelines.timeline(inputs.files, columns, progress=advance, **counting)
+        report = timelines.timeline(files, columns, progress=advance, **counting)
     if plot:  # First, so that a closed pipe does not lose it.
         from .plot import draw
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from .._kernels.columns import KeyColumn
 from ..profile import Profile
+from ..variables import Variables
 from .counting import count_all, open_parts, thread_count
 from .layout import find_name
 from .options import Options, Reading, texts
@@ -66,6 +67,8 @@ def prepare(
             for key, function in reading.convert.items()
             if (name := find_name(key, request.named)) in request.columns
         }
+        if callable(budget_for := counting.get("memory")):  # the command line's default
+            counting["memory"] = budget_for(Variables(request.variables, target, options.get("pairs", False)))
         profile = Profile(request.variables, target=target, convert=convert or None, **counting)
         request.columns = list(profile.columns)
         if profile._timed:
