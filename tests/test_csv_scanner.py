@@ -90,3 +90,14 @@ def test_short_rows_are_padded_and_repeated_headers_dropped():
     assert rows == [["1", "2"], ["3", None], ["4", "5"]]
     assert (scanner.padded, scanner.first_padded_line) == (1, 3)
     assert (scanner.line_of_row(2), scanner.last_row_span) == (5, (18, 23))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_long_input_matches_the_twin(seed, vector_path):
+    """Long enough to cross the pieces and stretches that a block is parsed in."""
+    rng = random.Random(seed)
+    data = b"".join(soup(rng, PIECES) for _ in range(100)) + b'"' + b"y" * 40_000 + b'"\n1\n'
+    dialect = {"escape": [None, 92][seed % 2], "trim": seed % 3 == 0}
+    expected, rejected = read_csv(data, 20, **dialect)
+    rows, scanner = scan(data, 20, **dialect)
+    assert (rows, scanner.skipped, scanner.lines) == (expected, len(rejected), len(data.splitlines()))

@@ -4,15 +4,18 @@ cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy
 
-from .bits cimport likely, load64, lowest_bit
+from .bits cimport cloned_void, likely, load64, lowest_bit
 from .csv_structure cimport CR, LF, NO_BYTE, SPACE, Dialect, Structure, end_record_at, find_structure
-from .keys cimport Key, field_key, is_missing, missing_key
+from .keys cimport INLINE, Key, field_key, is_missing, missing_key, short_field_key
 from .memory cimport Buffer, release, reserve, resize
 from .scanner cimport Scanner, output
 
 
 cdef enum:
     MOST_RESTARTS = 100  # each unclosed quote that is skipped costs a pass over all that follows it
+    STRETCH = 16 << 10  # bytes parsed at a go: with their structure, they stay in the first-level cache
+    FEW_COLUMNS = 16
+    FEWEST_RECORDS = 32  # that a stretch should hold, if each of many columns is a pass over them
 
 cdef const char* BOM = b"\xef\xbb\xbf"
 cdef uint64_t EVERY_BYTE = 0x0101010101010101
@@ -20,6 +23,67 @@ cdef uint64_t EVERY_BYTE = 0x0101010101010101
 cdef struct Row:
     uint32_t first  # the index of the separator before its first field
     uint32_t fields
+
+cdef struct Wanted:
+    uint32_t position
+    bint is_plain  # so far, nearly all its fields were short and needed no work at their ends
+
+# One field of a run of rows, and where its keys go.
+cdef struct Field:
+    const uint8_t* data
+    const uint32_t* separators  # moved on by the position
+    uint32_t position
+    const Row* rows
+    Py_ssize_t count
+    Key* keys
+
+
+cdef cloned_void read_plain(const Field* given, const uint8_t* is_special, Py_ssize_t* next_row) noexcept nogil:
+    """Go on until a field is absent or long, or has a special byte at either end."""
+    cdef Field field = given[0]
+    cdef const uint32_t* bounds
+    cdef const uint8_t* text
+    cdef uint32_t start, length
+    cdef Py_ssize_t row = next_row[0]
+    while row < field.count and field.position < field.rows[row].fields:
+        bounds = field.separators + field.rows[row].first
+        start = bounds[0] + 1
+        text, length = field.data + start, bounds[1] - start
+        # An empty field reads its own separator, in place of a branch.
+        if length > INLINE or is_special[text[0]] | is_special[text[length - (length != 0)]]:
+            break
+        field.keys[row] = short_field_key(text, length)
+        row += 1
+    next_row[0] = row
+
+
+cdef cloned_void read_tidy(
+    const Field* given, const Dialect* dialect, bint rewrites, Py_ssize_t* next_row
+) noexcept nogil:
+    """Go on until a field is absent, or needs more than to lose a carriage return and a pair of quotes."""
+    cdef Field field = given[0]
+    cdef int quote = dialect.quote, padding = SPACE if dialect.trim else NO_BYTE
+    cdef int untidy_quote = quote if rewrites else NO_BYTE
+    cdef const uint32_t* bounds
+    cdef const uint8_t* text
+    cdef uint32_t start
+    cdef size_t length, quoted
+    cdef Py_ssize_t row = next_row[0]
+    cdef uint8_t last
+    while row < field.count and field.position < field.rows[row].fields:
+        bounds = field.separators + field.rows[row].first
+        start = bounds[0] + 1
+        text, length = field.data + start, bounds[1] - start
+        last = text[length - (length != 0)]
+        if last == CR and length:
+            length -= 1
+            last = text[length - (length != 0)]
+        if text[0] == untidy_quote or text[0] == padding or last == padding:
+            break
+        quoted = (text[0] == quote) & (length != 0)
+        field.keys[row] = field_key(text + quoted, length - 2 * quoted)
+        row += 1
+    next_row[0] = row
 
 
 cdef inline Py_ssize_t count_lines(
@@ -96,7 +160,9 @@ cdef class CsvScanner(Scanner):
 
     cdef Dialect dialect
     cdef Structure structure
-    cdef Buffer wanted  # of uint32
+    cdef Buffer wanted  # of Wanted
+    cdef uint8_t is_special[256]
+    cdef Py_ssize_t stretch
     cdef Py_ssize_t field_count
     cdef bytes header
     cdef const uint8_t* header_bytes
@@ -129,10 +195,12 @@ cdef class CsvScanner(Scanner):
             NO_BYTE if escape is None else <uint8_t>escape,
             trim,
         )
-        resize(&self.wanted, self.width, 4)
+        resize(&self.wanted, self.width, sizeof(Wanted))
         for index, position in enumerate(wanted):
-            (<uint32_t*>self.wanted.data)[<Py_ssize_t>index] = position
-        self.field_count = field_count
+            (<Wanted*>self.wanted.data)[<Py_ssize_t>index] = Wanted(position, True)
+        for byte in (*b" \r", *([] if quote is None else [quote])):
+            self.is_special[<uint8_t>byte] = True
+        self.field_count, self.stretch = field_count, STRETCH
         self.header, self.header_bytes, self.header_length = header, header, len(header)
         for byte in (delimiter, *b" \r\n\xef", *header[:1]):
             self.may_be_no_row[<int>byte] = True
@@ -172,31 +240,38 @@ cdef class CsvScanner(Scanner):
         return self.lines + 1
 
     cdef Py_ssize_t parse(self, const uint8_t* data, Py_ssize_t size, bint final) except -1 nogil:
-        cdef Py_ssize_t restarts = 0, done = 0
-        cdef const void* line_end
+        cdef Py_ssize_t rest, taken, restarts = 0, done = 0
         self.scanned, self.lines_before, self.counted_to = data, self.lines, 0
         self.rewritten_room, self.ascii = 0, True
-        if size and not final and data[size - 1] == CR:  # its LF may be in the next block
-            size -= 1
-        while True:
-            done += self.parse_records(data + done, size - done, final)
-            if not (final and self.structure.unclosed):
+        while done < size:
+            rest = size - done
+            taken = self.parse_records(data + done, min(rest, self.stretch), final and rest <= self.stretch)
+            done += taken
+            if rest > self.stretch:
+                if not taken or self.structure.end_count < FEWEST_RECORDS and self.width > FEW_COLUMNS:
+                    self.stretch *= 2
+            elif final and self.structure.unclosed:
+                restarts += 1
+                self.strict |= restarts > MOST_RESTARTS
+                done += self.skip_unclosed_line(data + done, size - done)
+            else:
                 break
-            restarts += 1
-            self.strict |= restarts > MOST_RESTARTS
-            self.reject(self.line_at(data + done), "a quote opens here and never closes")
-            line_end = memchr(data + done, LF, size - done)
-            if line_end == NULL:
-                line_end = memchr(data + done, CR, size - done)
-            done = <const uint8_t*>line_end - data + 1 if line_end else size
-        if restarts or self.structure.hidden_lines:
-            self.line_at(data + done)
-        else:
-            self.lines = self.lines_before + self.structure.end_count
         return done
+
+    cdef Py_ssize_t skip_unclosed_line(self, const uint8_t* data, Py_ssize_t size) except -1 nogil:
+        self.reject(self.line_at(data), "a quote opens here and never closes")
+        cdef const void* line_end = memchr(data, LF, size)
+        if line_end == NULL:
+            line_end = memchr(data, CR, size)
+        if line_end != NULL:
+            size = <const uint8_t*>line_end - data + 1
+        self.line_at(data + size)
+        return size
 
     cdef Py_ssize_t parse_records(self, const uint8_t* data, Py_ssize_t size, bint final) except -1 nogil:
         cdef Structure* found = &self.structure
+        if not final and data[size - 1] == CR:  # its LF may be yet to come
+            size -= 1
         find_structure(&self.dialect, data, size, found)
         self.ascii &= not found.non_ascii
         cdef Py_ssize_t done = (<uint32_t*>found.ends.data)[found.end_count - 1] + 1 if found.end_count else 0
@@ -204,12 +279,16 @@ cdef class CsvScanner(Scanner):
             end_record_at(found, size)
             done = size
 
+        cdef int64_t lines = self.lines
         cdef Py_ssize_t column, count = self.find_rows(data)
-        cdef const uint32_t* wanted = <uint32_t*>self.wanted.data
         self.reserve_rows(self.rows + count)
         for column in range(self.width if count else 0):
-            self.read_column(data, wanted[column], count, output(self, column) + self.rows)
+            self.read_column(data, <Wanted*>self.wanted.data + column, count, output(self, column) + self.rows)
         self.rows += count
+        if found.hidden_lines:
+            self.line_at(data + done)
+        else:
+            self.lines, self.counted_to = lines + found.end_count, data + done - self.scanned
         return done
 
     cdef Py_ssize_t find_rows(self, const uint8_t* data) except -1 nogil:
@@ -277,35 +356,31 @@ cdef class CsvScanner(Scanner):
             cause = f"the row has {fields} fields, but {self.field_count} are expected".encode()
             return self.reject(self.line_at(record), cause)
 
-    cdef int read_column(
-        self, const uint8_t* data, uint32_t field, Py_ssize_t count, Key* keys
-    ) except -1 nogil:
-        cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data + field
-        cdef const Row* rows = <Row*>self.found_rows.data
-        cdef int quote = self.dialect.quote, padding = SPACE if self.dialect.trim else NO_BYTE
-        cdef bint rewrites = self.structure.rewrites, escapes = self.dialect.escape != NO_BYTE
-        cdef const uint8_t* text
-        cdef uint32_t start
-        cdef size_t whole, length, quoted
-        cdef Py_ssize_t row
-        cdef uint8_t last
-        for row in range(count):
-            if not likely(field < rows[row].fields):
-                keys[row] = missing_key()
-                continue
-            start = separators[rows[row].first] + 1
-            text = data + start
-            length = whole = separators[rows[row].first + 1] - start
-            # An empty field reads its own separator, in place of a branch.
-            last = text[length - (length != 0)]
-            if last == CR and length:
-                length -= 1
-                last = text[length - (length != 0)]
-            quoted = (text[0] == quote) & (length != 0)
-            if likely(not ((quoted & rewrites) | (text[0] == padding) | (last == padding) | escapes)):
-                keys[row] = field_key(text + quoted, length - 2 * quoted)
+    cdef int read_column(self, const uint8_t* data, Wanted* wanted, Py_ssize_t count, Key* keys) except -1 nogil:
+        cdef Field field = Field(
+            data, <uint32_t*>self.structure.separators.data + wanted.position, wanted.position,
+            <Row*>self.found_rows.data, count, keys,
+        )
+        cdef Py_ssize_t start, stops = 0, row = 0
+        cdef const uint32_t* bounds
+        while True:
+            if self.dialect.escape != NO_BYTE:
+                pass
+            elif wanted.is_plain:
+                read_plain(&field, self.is_special, &row)
             else:
-                self.read_untidy_field(text, whole if escapes else length, keys + row)
+                read_tidy(&field, &self.dialect, self.structure.rewrites, &row)
+            if row == count:
+                break
+            if wanted.position < field.rows[row].fields:
+                bounds = field.separators + field.rows[row].first
+                start = <uint32_t>(bounds[0] + 1)
+                self.read_untidy_field(data + start, bounds[1] - start, keys + row)
+            else:
+                keys[row] = missing_key()
+            row, stops = row + 1, stops + 1
+        if stops > count // 16:
+            wanted.is_plain = False
         return 0
 
     cdef int read_untidy_field(self, const uint8_t* text, Py_ssize_t length, Key* key) except -1 nogil:

@@ -82,15 +82,24 @@ cdef inline const uint8_t* bytes_of(const Key* key) noexcept nogil:
     return <const uint8_t*><size_t>key.low if is_indirect(key[0]) else <const uint8_t*>key
 
 
+cdef inline Key short_field_key(const uint8_t* data, size_t length) noexcept nogil:
+    """field_key, for a length of at most INLINE."""
+    cdef const uint8_t* mask = (
+        b"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+        b"\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+    )
+    cdef Key key
+    mask += INLINE - length
+    key.low = load64(data) & load64(mask)
+    key.high = load64(data + 8) & load64(mask + 8) | <uint64_t>length << 56
+    return key
+
+
 cdef inline Key field_key(const uint8_t* data, size_t length) noexcept nogil:
     """The key of a field in a file, where empty means missing. It reads 16 bytes, whatever the length."""
     # Masks, not branches: field lengths are as good as random.
     cdef uint64_t is_long = -<uint64_t>(length > INLINE)
-    cdef uint64_t past_low = -<uint64_t>(length > 7)
-    cdef uint64_t partial = (<uint64_t>1 << (8 * length & 63)) - 1
-    cdef Key key
-    key.low = load64(data) & (partial | past_low)
-    key.high = load64(data + 8) & partial & past_low | <uint64_t>length << 56
+    cdef Key key = short_field_key(data, length & INLINE)
     key.low ^= (key.low ^ <size_t>data) & is_long
     key.high ^= (key.high ^ (<uint64_t>LONG_TEXT << 56 | length)) & is_long
     return key

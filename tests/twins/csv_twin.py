@@ -34,17 +34,17 @@ def read_csv(data, field_count, delimiter=44, quote=34, escape=None, trim=True, 
     """The rows (text, with None for missing) and the line numbers of the rejected records."""
     rows, rejected, at = [], [], 0
     while at < len(data):
-        line = len(data[:at].splitlines()) + 1
+        start = at
         record = split_record(data, at, delimiter, quote, escape, trim)
         if record is None:
-            rejected.append(line)
+            rejected.append(len(data[:start].splitlines()) + 1)
             at = data.find(b"\n", at) + 1 or data.find(b"\r", at) + 1 or len(data)
             continue
         fields, text, at = record[0], data[at : record[1]], record[2]
         if not text.strip(bytes([delimiter]) + b" " * trim) or (header and text in (header, BOM + header)):
             continue
         if any(fields[field_count:]):
-            rejected.append(line)
+            rejected.append(len(data[:start].splitlines()) + 1)
         else:
             padded = (fields + [b""] * field_count)[:field_count]
             rows.append([field.decode("utf-8", "surrogateescape") or None for field in padded])
