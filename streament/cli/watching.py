@@ -131,12 +131,13 @@ def _rules(settings: Settings) -> list[Rule]:
 
 def _baseline(settings: Settings) -> Profile:
     from .inputs import Inputs, require_same_conversions
+    from .memory import MemoryPlan
 
     columns = list(dict.fromkeys(text.column for text in settings.drift or ()))
     read = {name for column in columns for name in as_names(column)} | set(settings.reading.get("where", ()))
     reading = {name: it for name, it in settings.reading.items() if name not in ("time", "time_format")}
     reading["convert"] = {name: it for name, it in reading.get("convert", {}).items() if name in read}
-    inputs = Inputs(settings.baseline)
+    inputs = Inputs(settings.baseline, MemoryPlan(None, exact=False))
     if inputs.saved is not None:
         require_same_conversions(inputs.saved, columns, reading)
     return inputs.profile(columns, reading, None)
