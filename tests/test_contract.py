@@ -15,7 +15,13 @@ import streament as se
 from streament import feeding
 from streament._kernels import dictionary
 
-MERGING = [{}, {"missing": "drop"}, {"half_life": "40s"}]
+MERGING = [
+    {},
+    {"missing": "drop"},
+    {"half_life": "40s"},
+    {"memory": "16MiB"},
+    {"memory": "1GiB", "missing": "drop"},
+]
 KINDS = [
     *MERGING,
     {"window": 300},
@@ -181,7 +187,7 @@ def test_threads_change_no_bit(spread, monkeypatch):
     assert profile["x"].to_dict() == Counter(x.tolist())
 
 
-@pytest.mark.parametrize("options", [{}, {"window": 10**6}, {"window": "1h"}], ids=str)
+@pytest.mark.parametrize("options", [{}, {"window": 10**6}, {"window": "1h"}, {"memory": "16MiB"}], ids=str)
 def test_threads_lose_no_count(options):
     profile, batch = se.Profile([("x", "y")], **options), {"x": np.arange(5000), "y": np.arange(5000) % 7}
     failures = []

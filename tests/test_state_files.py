@@ -30,6 +30,8 @@ def path(tmp_path):
 def paired(**options):
     profile = se.Profile([("x", "y")], **options)
     profile.update({"x": ["a", "a", "b"], "y": [1, 2, 2]}, times=[1, 2, 3])
+    if "memory" in options:
+        profile._store.sketch([0])
     return profile
 
 
@@ -66,6 +68,7 @@ def objects(*items):
 
 COLLIDING = [["int", f"{n * sys.hash_info.modulus:x}"] for n in range(5, 5000)]
 HUGE_SHAPE = as_npy(np.zeros(3, np.uint8)).replace(b"(3,), }" + b" " * 12, b"(3000000000000,), }")
+SKETCH = {"memory": "48KiB"}
 WINDOW, SPAN, DECAY = {"window": 3}, {"window": "5s"}, {"half_life": "5s"}
 
 
@@ -112,6 +115,21 @@ WINDOW, SPAN, DECAY = {"window": 3}, {"window": "5s"}, {"half_life": "5s"}
         (DECAY, {"store.total": 3}, "wrong type"),
         (DECAY, {"columns/0/counts": [0, math.nan, 1]}, "not above 0"),
         (DECAY, {"columns/0/counts": [0, math.inf, 1]}, "add up"),
+        (SKETCH, {"options.memory": 1000}, "too small"),
+        (SKETCH, {"options.memory": 60_000}, "wrong length"),
+        (SKETCH, {"options.memory": 2**40}, "counters are absent"),
+        (SKETCH, {"store.fingerprints": 2}, "another kind"),
+        (SKETCH, {"store.exact.total": 4}, "another total"),
+        (SKETCH, {"store.sketches.1.variable": 3}, "no variable"),
+        (SKETCH, {"store.sketches.1.variable": 1}, "need one"),
+        (SKETCH, {"store.sketches.0.missing": 4}, "more rows"),
+        (SKETCH, {"sketches/0/counters/0": [1] * 2304}, "add up"),
+        (SKETCH, {"sketches/0/leaders": [5, 1]}, "wrong length"),
+        (SKETCH, {"sketches/0/leaders": [5, 1, 1, 5, 1, 1]}, "twice"),
+        (SKETCH, {"sketches/0/leaders": [5, 1, 2]}, "impossible count"),
+        (SKETCH, {"sketches/0/leaders": [5, 3, 3]}, "disagree with its counters"),
+        (SKETCH, {"sketches/0/values/0/ids": [1, 3]}, "belongs to no value"),
+        (SKETCH, {"sketches/0/values/0/ids": [1]}, "too few"),
     ],
 )
 def test_an_inconsistent_file_is_refused(path, options, changes, cause):

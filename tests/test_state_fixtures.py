@@ -75,3 +75,20 @@ def test_decay(name):
 def test_log_loss():
     loss = load("logloss")
     assert (loss.classes, loss.total, loss.value()) == (("cat", "dog"), 2, 1.5)
+
+
+def sketched_profile():
+    profile = se.Profile([("id", "ok")], memory="80KiB", missing="drop")
+    heavy = [value for value in VALUES for _ in range(20)] + ["top"] * 900
+    ids = [*heavy, *range(1000), *(f"{'long ' * (n % 9)}{n}" for n in range(1000))]
+    profile.update({"id": ids, "ok": [(True, False, None)[n % 3] for n in range(len(ids))]})
+    return profile
+
+
+def test_sketches_still_merge_with_new_ones():
+    saved, fresh = load("sketch"), sketched_profile()
+    assert (saved["id"].exact, saved["ok"].to_dict()) == (False, fresh["ok"].to_dict())
+    assert saved["id"].most_common(1) == [("top", 900)]
+    assert saved.mutual_information("id", "ok") == fresh.mutual_information("id", "ok")
+    for variable in saved.variables:
+        assert (saved + fresh)[variable].estimate() == (fresh + fresh)[variable].estimate()

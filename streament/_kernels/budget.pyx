@@ -9,6 +9,7 @@ from .bits cimport item_at
 from .columns cimport Column
 from .counters cimport weight_of
 from .counts cimport Counts, Weights
+from .deferring cimport Deferring
 from .dictionary cimport Dictionary
 from .fingerprints cimport fingerprint_keys
 from .joint cimport JointCounts
@@ -38,6 +39,8 @@ cdef enum:
     LARGEST_PART = 8 << 20  # errs by about 0.001 bits, and still stays in cache
     BOOKKEEPING = 3500  # for each variable, beside its sketch
     SKETCHED_ROWS = 2048  # at a go
+    SMALLEST_TO_DEFER = 64 << 20
+    CAUGHT_UP_BYTES = 96  # what a row in a backlog may come to take in a table
     LONG_VALUE = 4096
     UNCHECKED_ROWS = 64  # single rows between two looks at a footprint that is far below the budget
 
@@ -122,7 +125,7 @@ cdef int note_kinds(Dictionary examples, Dictionary source) except -1:
 
 
 @cython.final
-cdef class Budget(Tally):
+cdef class Budget(Deferring):
     """A sketched variable keeps its number, with empty counts. The others count through `exact_part`."""
 
     cdef readonly size_t budget
@@ -143,6 +146,7 @@ cdef class Budget(Tally):
         cdef size_t share = budget // count_parts(width, joints, drop_missing)
         self.budget, self.part_bytes = budget, min(share, <size_t>LARGEST_PART) - BOOKKEEPING
         self.speculation, self.takes_fractions = share // 16, False
+        self.defers = budget >= SMALLEST_TO_DEFER
         self.sketches = (None,) * self.variable_count
         resize(&self.printed, width, 1)
 
@@ -183,7 +187,7 @@ cdef class Budget(Tally):
         cdef Prints prints
         cdef Key first
         if not self.sketch_count:
-            Tally.add_slice(self, columns, start, rows)
+            Deferring.add_slice(self, columns, start, rows)
             return self.finish_rows(NULL, None, 0, NULL, rows.count)
         rows.count = min(rows.count, SKETCHED_ROWS)
         self.prepare(&prints, rows.count, rows.weights)
@@ -215,7 +219,7 @@ cdef class Budget(Tally):
         if self.unchecked_rows <= 0:
             self.finish_rows(NULL, None, 0, NULL, 0)
             # So few rows cannot make a table eight times as large, plus a megabyte.
-            if self.footprint() + (self.variable_count << 17) < self.budget // 8:
+            if self.foreseen() + (self.variable_count << 17) < self.budget // 8:
                 self.unchecked_rows = UNCHECKED_ROWS
         return 0
 
@@ -274,7 +278,7 @@ cdef class Budget(Tally):
         for variable in range(self.variable_count if prints else 0):
             if self.is_sketch(variable):
                 (<Sketch>item_at(self.sketches, variable)).follow(prints, columns, start, keys)
-        if self.footprint() > self.budget:
+        if self.foreseen() > self.budget:
             with gil:
                 self.enforce()
         self.rows_counted -= counted
@@ -282,11 +286,28 @@ cdef class Budget(Tally):
 
     cdef size_t footprint(self) noexcept nogil:
         cdef Py_ssize_t variable
-        cdef size_t size = Tally.footprint(self)
+        cdef size_t size = Deferring.footprint(self)
         for variable in range(self.variable_count if self.sketch_count else 0):
             if self.is_sketch(variable):
                 size += (<Sketch>item_at(self.sketches, variable)).footprint()
         return size
+
+    cdef inline size_t foreseen(self) noexcept nogil:
+        """The most that the footprint may be once a read has emptied the backlogs."""
+        if self.deferrals is None:
+            return self.footprint()
+        return 2 * self.footprint() + CAUGHT_UP_BYTES * self.waiting()
+
+    cdef int stop_deferring(self) except -1:
+        """Sketches, and the true size of each variable, come from the cells alone."""
+        cdef bint busy = self.busy
+        self.busy = False
+        try:
+            self.catch_up()
+        finally:
+            self.busy = busy
+        self.defers = False
+        return 0
 
     cdef double entropy_of(self, Py_ssize_t variable) except -1:
         return NAN if self.is_sketch(variable) else Tally.entropy_of(self, variable)
@@ -328,6 +349,8 @@ cdef class Budget(Tally):
     def enforce(self):
         """Turn the largest variables into sketches until everything fits."""
         cdef JointCounts joint
+        if self.foreseen() > self.budget:
+            self.stop_deferring()
         if self.footprint() > self.budget:
             # A pair that was put together by merges may be hashed, though it fills a smaller grid.
             for joint, members in zip(self.counts[self.width:], self.joints):
@@ -365,6 +388,8 @@ cdef class Budget(Tally):
             joint for joint, members in enumerate(self.joints, self.width) if not sketched.isdisjoint(members)
         ])
         sides = [self] if other is None else [self, other]
+        for side in sides if sketched else ():
+            (<Budget>side).stop_deferring()
         cdef list sketches = list(self.sketches), counts = list(self.counts)
         cdef list dictionaries = list(self.dictionaries)
         cdef Tally blank = Tally(self.width, self.joints, self.drop_missing) if sketched else None
@@ -396,7 +421,7 @@ cdef class Budget(Tally):
 
     cdef int add_exact_part(self, Tally ours, Budget other, set sketched) except -1:
         cdef Tally theirs = other
-        if sketched or other.whole_total > self.speculation:
+        if sketched or other.whole_total > self.speculation and other.deferrals is None:
             theirs = exact_part(other, sketched)
             theirs.whole_total = min(other.whole_total, self.speculation)  # it is what grids are sized by
         ours.add_tally(theirs, 1)

@@ -1,8 +1,10 @@
 """Spells the values that have no key of their own in parts that have one."""
 
-from datetime import time
+from datetime import time, timedelta
 from enum import Enum
 from typing import Any
+
+import numpy as np
 
 _KNOWN_BY_TEXT = ("uuid", "ipaddress", "pathlib")
 _LARGEST_EXPONENT = 5000  # the ratio of Decimal("1e999999999") would never be worked out
@@ -23,8 +25,16 @@ def portable_form(value: Any) -> tuple[object, ...] | frozenset[object] | None:
         return b"\0text", value.encode("utf-8", "surrogatepass")
     if isinstance(value, Enum):
         return b"\0enum", kind.__qualname__, value.name
-    if kind.__module__.partition(".")[0] in _KNOWN_BY_TEXT or (kind is time and value.tzinfo is None):
-        return b"\0named", kind.__name__, str(value)
+    if isinstance(value, time):
+        seconds = 3600 * value.hour + 60 * value.minute + value.second
+        offset = value.utcoffset()
+        return b"\0time", offset is None, timedelta(0, seconds, value.microsecond) - (offset or timedelta())
+    if kind.__module__.partition(".")[0] in _KNOWN_BY_TEXT or kind in (
+        timedelta,
+        np.datetime64,
+        np.timedelta64,
+    ):
+        return b"\0named", kind.__name__.removeprefix("Pure"), str(value)
     if getattr(getattr(kind, "__dataclass_params__", None), "eq", False):
         from dataclasses import fields
 

@@ -16,10 +16,12 @@ from numpy.typing import NDArray
 from .units import LN2
 
 Reals = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 _LARGEST_T = 16.0  # exp(-16) is nothing
 _OCTAVES_BELOW_TOTAL = 22  # the grid of t ends where even one value of count N adds nothing
-_MOST_LOAD = 4.0  # past this a level's mean rests on a few counters
+_MOST_LOAD = 4.0  # at a load q, a level's mean rests on exp(-q) of its counters
+_FEWEST_COUNTERS = 4
 _RIDGE = 1e-3  # neighbouring t say nearly the same
 _FITTING_STEPS = 100
 _QUADRATURE_BITS = 1e-5
@@ -37,18 +39,18 @@ def deconvolve(levels: Sequence[NDArray[Any]], level_rates: Sequence[float], tot
     """`levels` are arrays of counters, which add up to `total`; each saw its rate of the values."""
     rates, sizes = np.array(level_rates), np.array([len(level) for level in levels], float)
     t = _LARGEST_T * 0.5 ** np.arange(total.bit_length() + _OCTAVES_BELOW_TOTAL)
-    observed = np.array([_transform(level, t) for level in levels])
-    terms, spectrum = _fit_spectrum(_rough_transform(observed, rates, sizes), t, total)
+    observed, sound = map(np.array, zip(*(_transform(level, t) for level in levels), strict=True))
+    sound[-1] = True  # some level must answer for every t
+    terms, spectrum = _fit_spectrum(_rough_transform(observed, sound, rates, sizes), t, total)
     # The covariance of F(t) and F(s), were the values themselves drawn at random.
     covariance = (terms * spectrum) @ terms.T
     loads = covariance * (rates / sizes)[:, None, None]
     scale = np.sqrt(np.diag(covariance))
+    loads[-1] *= min(1.0, 0.99 * _MOST_LOAD / loads[-1].max())
     precisions = np.array(
-        [
-            _precision(load, scale, is_last=level == len(levels) - 1) * rates[level] / sizes[level]
-            for level, load in enumerate(loads)
-        ]
+        [_precision(load, scale, usable) for load, usable in zip(loads, sound, strict=True)]
     )
+    precisions *= (rates / sizes)[:, None, None]
     information = np.tensordot(rates, precisions, 1)
     capped = np.clip(loads, 0, _MOST_LOAD)
     collisions = (np.expm1(capped) - capped) * sizes[:, None, None]
@@ -69,8 +71,8 @@ def deconvolve(levels: Sequence[NDArray[Any]], level_rates: Sequence[float], tot
     return Deconvolved(nats / LN2, error / total / LN2 + _QUADRATURE_BITS, *combined(np.eye(len(t))[0]))
 
 
-def _transform(counters: NDArray[Any], t: Reals) -> Reals:
-    """F(t) of the values in one level."""
+def _transform(counters: NDArray[Any], t: Reals) -> tuple[Reals, Flags]:
+    """F(t) of the values in one level, and whether it rests on enough counters to be used."""
     if (highest := int(counters.max())) < 8 * len(counters):
         repeats = np.bincount(counters.astype(np.intp), minlength=highest + 1)
         counts = np.flatnonzero(repeats)
@@ -82,16 +84,18 @@ def _transform(counters: NDArray[Any], t: Reals) -> Reals:
     for at in range(0, len(above), _BLOCK):
         decays = np.expm1(-np.outer(t, above[at : at + _BLOCK]))
         sums += (decays * repeats[at : at + _BLOCK]).sum(axis=1)
-    transform: Reals = len(counters) * (t * float(counts[0]) - np.log1p(sums / len(counters)))
-    return transform
+    log_means = np.log1p(sums / len(counters))
+    loads = log_means[:-1] - 2 * log_means[1:]  # each t is half the one before
+    sound = np.concatenate([loads[:1], loads]) < math.log(len(counters) / _FEWEST_COUNTERS)
+    return len(counters) * (t * float(counts[0]) - log_means), np.logical_and.accumulate(sound[::-1])[::-1]
 
 
-def _rough_transform(observed: Reals, rates: Reals, sizes: Reals) -> Reals:
+def _rough_transform(observed: Reals, sound: Flags, rates: Reals, sizes: Reals) -> Reals:
     """F(t), from the smallest t up: each point tells which levels are too crowded for the next."""
     rough, crowding = np.empty(observed.shape[1]), 0.0
     for at in reversed(range(len(rough))):
         loads = np.clip(3 * crowding * rates / sizes, 1e-9, 50)
-        weights = loads / np.expm1(loads)
+        weights = sound[:, at] * loads / np.expm1(loads)
         weights /= weights @ rates
         rough[at] = weights @ observed[:, at]
         crowding = max(crowding, 2 * weights @ observed[:, min(at + 1, len(rough) - 1)] - rough[at])
@@ -109,11 +113,9 @@ def _fit_spectrum(transform: Reals, t: Reals, total: int) -> tuple[Reals, Reals]
     return terms, spectrum
 
 
-def _precision(load: Reals, scale: Reals, is_last: bool) -> Reals:
+def _precision(load: Reals, scale: Reals, sound: Flags) -> Reals:
     """The inverse covariance of one level's scaled F, over the t for which it is not too crowded."""
-    if is_last:  # some level must answer for every t
-        load = load * min(1.0, _MOST_LOAD / load.max())
-    usable = (np.diag(load) < _MOST_LOAD) | is_last
+    usable = sound & (np.diag(load) < _MOST_LOAD)
     block = np.ix_(usable, usable)
     covariance = np.expm1(load[block]) / np.outer(scale[usable], scale[usable])
     precision = np.zeros_like(load)
