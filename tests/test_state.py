@@ -32,6 +32,7 @@ KEYED = [
     *[np.datetime64(1001, "ns"), np.timedelta64(-7, "ns"), np.datetime64("20000-01-01")],
 ]
 OBJECTS = [
+    *[(-1,), (-2,)],  # which have one hash
     *[(), (1, "a", None, (2.5, b"x", True)), (math.inf, -0.0), frozenset({1, "a", (2,)}), "\ud800"],
     *["\udcc3\udca9", ("\ud83d\ude00", "😀"), 10**400 + 1, -(2**64) - 1, Decimal("0.10"), Fraction(1, 3), 1j],
     *[uuid.UUID(int=5), ipaddress.ip_address("10.0.0.1"), ipaddress.ip_address("fe80::1%eth0")],

@@ -1,5 +1,7 @@
 """Values and counts to the flat arrays of a saved state, and back. docs/state.md describes the arrays."""
 
+import os
+
 import numpy as np
 
 from ..errors import DataError
@@ -30,6 +32,7 @@ from .keys cimport (
     Key,
     bytes_key,
     bytes_of,
+    hash_key,
     is_indirect,
     length_of,
     real_key,
@@ -38,6 +41,7 @@ from .keys cimport (
     text_key,
     unsigned_key,
 )
+from .memory cimport reserve
 from .objects cimport key_from_object
 from .tally cimport Tally
 from .terms cimport Compensated
@@ -182,6 +186,25 @@ cdef int key_of_next(objects, Key* key, list keep_alive) except -1 with gil:
     return key_from_object(value, key, &spellings, keep_alive)
 
 
+cdef bint has_repeats(Dictionary dictionary, Py_ssize_t first) except -1:
+    """Whether two entries from `first` on are equal. Sorting their hashes is far quicker than indexing them."""
+    cdef Py_ssize_t row, count = dictionary.size - first
+    cdef const Key* keys = <Key*>dictionary.entries.data + first
+    cdef cnp.ndarray hash_array = np.empty(count, np.uint64)
+    cdef uint64_t* hashes = <uint64_t*>cnp.PyArray_DATA(hash_array)
+    cdef uint64_t seed_a = int.from_bytes(os.urandom(8)), seed_b = int.from_bytes(os.urandom(8))
+    with nogil:
+        for row in range(count):
+            hashes[row] = hash_key(keys[row], seed_a, seed_b)
+    hash_array.sort()
+    if not (hash_array[1:] == hash_array[:-1]).any():
+        return False
+    cdef Dictionary distinct = Dictionary()
+    with nogil:
+        distinct.intern(keys, count, <uint32_t*>hashes)
+    return distinct.size != count + 1
+
+
 def unpack_values(Dictionary dictionary not None, kinds, numbers, text, list objects, bint repeats=False):
     """Give the values the dictionary's next ids, trusting nothing. Its spellings must be set.
 
@@ -205,6 +228,8 @@ def unpack_values(Dictionary dictionary not None, kinds, numbers, text, list obj
     cdef list keep_alive = []
     remaining = iter(objects)
     with nogil:
+        dictionary.index()
+        reserve(&dictionary.entries, first + count, sizeof(Key))
         while start < count:
             group = min(GROUP, count - start)
             widen(number_array, start, group, wide)
@@ -226,10 +251,13 @@ def unpack_values(Dictionary dictionary not None, kinds, numbers, text, list obj
                     next_text, text_left = next_text + wide[row], text_left - wide[row]
                 else:
                     refuse("a value is of no known kind")
-            dictionary.intern(keys, group, ids + start * repeats)
+            if repeats:
+                dictionary.intern(keys, group, ids + start)
+            else:
+                dictionary.intern_distinct(keys, group, ids)
             start, kind = start + group, kind + group
-            if not repeats and dictionary.size != first + start:
-                refuse("a value is absent or listed twice")
+    if not repeats and (dictionary.size != first + count or has_repeats(dictionary, first)):
+        raise DataError("a value is absent or listed twice")
     if text_left or objects_left:
         raise DataError("there is text or an object that belongs to no value")
     return id_array if repeats else None
