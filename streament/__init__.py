@@ -12,7 +12,6 @@ except ImportError as error:
         "streament's compiled kernels are not built. In the checkout, run: python -m pip install -e ."
     ) from error
 
-from .binning import bins
 from .comparison import Driver
 from .errors import ColumnError, DataError, DataWarning
 from .functions import (
@@ -25,22 +24,26 @@ from .functions import (
     mutual_information,
 )
 from .histogram import Histogram
-from .loading import load
-from .logloss import LogLoss
 from .measures import Estimate
 from .profile import Profile
 from .report import Report
 
 if TYPE_CHECKING:
     from . import dask as dask
+    from .binning import bins
     from .io.follow import follow
     from .io.reading import read, read_csv
     from .io.scanning import scan
     from .io.timelines import timeline
+    from .loading import load
+    from .logloss import LogLoss
     from .monitor import Above, Alert, Below, Drift, LogHandler, Monitor, PrometheusCollector, Shift
 
 # Imported on first use, to keep `import streament` quick.
 _LAZY = {
+    "bins": ".binning",
+    "load": ".loading",
+    "LogLoss": ".logloss",
     "read": ".io.reading",
     "read_csv": ".io.reading",
     "scan": ".io.scanning",

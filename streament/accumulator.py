@@ -21,7 +21,6 @@ from .distribution import Distribution
 from .feeding import Batch, Feed
 from .options import Options
 from .sketched import Sketched
-from .state import settings, stores
 from .state.snapshot import Facts, Snapshot, field, require
 from .variables import Names, Variables
 
@@ -115,6 +114,8 @@ class Accumulator(Events):
         return cls._restored(Snapshot(facts, dict(arrays)))
 
     def _describe_in(self, snapshot: Snapshot) -> None:
+        from .state import settings, stores
+
         with self._guard:
             self._store.refresh()
             snapshot.facts |= {
@@ -126,6 +127,8 @@ class Accumulator(Events):
 
     @classmethod
     def _restored(cls, snapshot: Snapshot) -> Self:
+        from .state import settings, stores
+
         restored, facts = cls.__new__(cls), snapshot.facts
         variables = settings.unpack_variables(snapshot, field(facts, "variables", dict))
         require(variables.is_named == (facts["kind"] == "profile"), "its columns do not fit its kind")

@@ -2,7 +2,6 @@
 
 import re
 from datetime import timedelta
-from decimal import Decimal
 
 _SECOND = 10**9
 _NANOSECONDS = {
@@ -31,7 +30,10 @@ def _sum_amounts(text: str, units: dict[str, int]) -> int | None:
     parts = re.findall(_AMOUNT, text.lower())
     if not parts or re.sub(_AMOUNT, "", text) or any(unit not in units for _, unit in parts):
         return None
-    return int(sum(Decimal(number) * units[unit] for number, unit in parts))
+    return sum(
+        int(number.replace(".", "")) * units[unit] // 10 ** len(number.partition(".")[2])
+        for number, unit in parts
+    )
 
 
 def parse_span(span: str | timedelta) -> int:

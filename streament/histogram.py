@@ -12,11 +12,11 @@ from ._kernels.events import ValueEvents
 from ._kernels.object_column import ObjectColumn
 from .accumulator import Accumulator, Input
 from .comparison import Comparison, Driver
-from .containers import column_batches, known_rows
+from .containers import AT_HAND, column_batches, known_rows, to_column
 from .containers.kinds import is_a
 from .distribution import Distribution
 from .estimated import Estimated
-from .options import Missing, Span, parse_options
+from .options import DEFAULTS, Missing, Span, parse_options
 from .probabilities import has_floats, refuse_probabilities
 from .state.snapshot import Snapshot
 from .variables import UNNAMED, Names
@@ -64,7 +64,9 @@ class Histogram(ValueEvents, Accumulator):
 
     def update(self, xs: Any, weights: Any = None, times: Any = None) -> None:
         """Count an iterable or an array of values. A mapping, or another histogram, gives their counts."""
-        self._update(*self._input(xs, weights, times))
+        at_hand = weights is None and times is None and type(xs) in AT_HAND
+        if not (at_hand and self._count_few((to_column(xs),))):
+            self._update(*self._input(xs, weights, times))
 
     def _input(self, xs: Any, weights: Any, times: Any) -> Input:
         if type(xs) is not np.ndarray and type(xs) is not list and isinstance(xs, Mapping | Histogram):
@@ -273,7 +275,8 @@ def as_histogram(data: Any, missing: Missing = "category", weights: Any = None) 
     """A histogram as it is, a mapping as counts, and anything else as observations."""
     if isinstance(data, Histogram) and weights is None and missing in ("category", data._options.missing):
         return data
-    histogram = Histogram(missing=missing)
+    histogram = Histogram.__new__(Histogram)
+    histogram._start(UNNAMED, DEFAULTS if missing == "category" else parse_options(None, None, None, missing))
     histogram.update(data, weights)
     if weights is None and has_floats(histogram, None) and not isinstance(data, Mapping | Histogram):
         refuse_probabilities(histogram, None)

@@ -12,7 +12,7 @@ from ._kernels.columns import Column
 from ._kernels.events import RecordEvents
 from .accumulator import Accumulator, Input, as_parsed
 from .chunk import Chunk
-from .containers import known_rows, table_batches
+from .containers import AT_HAND, known_rows, table_batches, to_column
 from .convert import ValueMap
 from .estimated import Estimated, clamped, difference, share_of
 from .feeding import Batch, Feed
@@ -66,9 +66,7 @@ class Profile(RecordEvents, Accumulator):
         self.notes, self.skipped = [], 0
         self._convert: Converters = {}
         self._names = variables.names
-        self._positions = tuple(map(variables.position_of.__getitem__, variables.names))
-        self._store_order = sorted(range(len(self._names)), key=self._positions.__getitem__)
-        self._variable_of = {v: variables.find(as_names(v))[0] for v in variables.declared}
+        self._positions, self._variable_of = variables.positions, variables.declared_variables
 
     def _use_converters(self, convert: Converters) -> None:
         if not isinstance(convert, Mapping):
@@ -132,6 +130,10 @@ class Profile(RecordEvents, Accumulator):
 
     def update(self, xs: Any, weights: Any = None, times: Any = None) -> None:
         """Count a dict of columns, a data frame, an Arrow table, a chunk, or an iterable of records."""
+        if type(xs) is dict and weights is None and times is None and not self._convert:
+            columns = tuple(map(xs.get, self._variables.stored))
+            if AT_HAND.issuperset(map(type, columns)) and self._count_few(tuple(map(to_column, columns))):
+                return
         self._update(*self._input(xs, weights, times))
 
     def _input(self, xs: Any, weights: Any, times: Any) -> Input:
@@ -165,14 +167,14 @@ class Profile(RecordEvents, Accumulator):
 
     def _feed_converted(self, feed: Feed, batch: Batch) -> None:
         super()._feed(
-            feed, Batch([batch.columns[at] for at in self._store_order], batch.weights, batch.times)
+            feed, Batch([batch.columns[at] for at in self._variables.store_order], batch.weights, batch.times)
         )
 
     def _count(self, columns: Sequence[Column], times: NDArray[np.int64] | None = None) -> None:
         """Count converted columns, in the order of `columns`, in this thread alone."""
         with self._guard:
             try:
-                self._store.update([columns[at] for at in self._store_order], None, times)
+                self._store.update([columns[at] for at in self._variables.store_order], None, times)
             except MemoryError as error:
                 raise self._out_of_memory(error, self._store) from None
 

@@ -44,6 +44,8 @@ class Variables:
         self.is_named = self.names != (None,)
         self.stored: Names = tuple(sorted(self.names, key=stored_order))
         self.position_of = {name: position for position, name in enumerate(self.stored)}
+        self.positions = tuple(map(self.position_of.__getitem__, self.names))  # by declared column
+        self.store_order = sorted(range(len(self.names)), key=self.positions.__getitem__)  # the reverse
 
         joints = {self._members(group) for group in groups}
         if target is not None:
@@ -54,6 +56,9 @@ class Variables:
         members = [(position,) for position in range(len(self.names))] + list(self.joints)
         self._variable_by_members = {group: variable for variable, group in enumerate(members)}
         self._variable_by_names: dict[Names, int | None] = {}
+        self.declared_variables = {
+            group: self._variable_by_members[self._members(as_names(group))] for group in self.declared
+        }
 
     def _members(self, names: Names) -> tuple[int, ...]:
         for name in names:

@@ -25,7 +25,7 @@ from .objects cimport key_from_object
 
 
 cdef enum:
-    FIRST_SHIFT = 58
+    FIRST_SHIFT = 57
     CACHED_SLOTS = 1 << 14  # up to here a table is kept sparse, since it stays in cache anyway
     SMALL = CACHED_SLOTS // 8
     GLANCE = 3  # slots that are looked at without a branch

@@ -3,6 +3,7 @@ from typing import Any
 
 from typing_extensions import disjoint_base
 
+from .columns import Column
 from .guard import Guard
 from .tally import Tally
 
@@ -11,6 +12,7 @@ class Events:
     _store: Tally
     @property
     def _guard(self) -> Guard: ...
+    def _count_few(self, columns: tuple[Column, ...]) -> bool: ...
 
 class ValueEvents(Events):
     def add(self, x: object, weight: float = ..., time: object = None) -> None: ...

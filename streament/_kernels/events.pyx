@@ -20,6 +20,7 @@ cdef extern from "Python.h":
     void* PyUnicode_DATA(object text)
 
 
+cdef Py_ssize_t FEW_ROWS = 2048
 cdef object ONE = 1
 cdef object TWO = 2
 cdef object PLUGIN = "plugin"
@@ -59,6 +60,22 @@ cdef class Events:
                 store.busy = False
         except MemoryError as error:
             raise self._out_of_memory(error, self._store) from None
+        finally:
+            self._guard.leave()
+
+    def _count_few(self, tuple columns):
+        """Count a short batch without ceremony. False means that nothing changed, for any reason."""
+        self._guard.enter()
+        cdef Store store = self._store
+        try:
+            if store.busy or len(columns[0]) > FEW_ROWS:
+                return False
+            store.update(columns)
+            return True
+        except Exception:
+            if store.rows_counted:
+                raise
+            return False
         finally:
             self._guard.leave()
 

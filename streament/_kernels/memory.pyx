@@ -6,8 +6,6 @@ from libc.string cimport memcpy
 
 from .bits cimport prefer_huge_pages
 
-from . import headroom
-
 
 cdef enum:
     HUGE_PAGE = 2 << 20
@@ -22,6 +20,8 @@ cdef int refuse(size_t count, size_t item_size) except -1 with gil:
 
 
 cdef bint has_room(size_t size) except -1 with gil:
+    from . import headroom  # late, since most programs never get here
+
     # Twice over, because pages handed out earlier only count as used once they are written.
     return headroom.available_bytes() > 2 * (<object>size + CHECK_EVERY)
 

@@ -1,6 +1,6 @@
 """Lists, arrays, data frames and records, as the column batches that the kernels count."""
 
-from .sequences import column_batches, to_column
+from .sequences import AT_HAND, column_batches, to_column
 from .tables import known_rows, table_batches
 
-__all__ = ["column_batches", "known_rows", "table_batches", "to_column"]
+__all__ = ["AT_HAND", "column_batches", "known_rows", "table_batches", "to_column"]

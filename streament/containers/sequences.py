@@ -17,6 +17,7 @@ from .from_numpy import masked_array_column, numpy_column
 from .from_pandas import pandas_column
 from .kinds import descends_from, not_one_column, speaks_arrow
 
+AT_HAND = frozenset([list, tuple, np.ndarray])  # these become a column at no cost, and can do so twice
 BATCH_ROWS = 8192  # pulled from an iterator at a time: few enough that the objects stay in cache
 _RANGE_ROWS = 1 << 20
 
