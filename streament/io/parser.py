@@ -17,6 +17,9 @@ from .tables import NO_QUOTES
 from .tally import Tally
 
 NO_ROWS = Batch((), 0)
+_QUOTED = rb'"(?:[^"]++|"")*+"'
+# Plain text, a quote in mid-field, a quoted field, or quotes that close on their own line.
+_WELL_QUOTED = rb'(?:[^"]++|(?<=[^%(edge)b])"|' + _QUOTED + rb' *+(?![^%(edge)b])|"(?:[^"\r\n]++|"")*+")*+'
 
 
 class BareQuotes(DataError):
@@ -47,7 +50,6 @@ class Parser:
         self.encoding = UTF8 if layout.transcoded else layout.encoding or encoding  # None while unknown
         if self.encoding is None and layout.format == "jsonl":  # as its standard says, and its escapes are
             self.encoding = UTF8
-        self._doubts_quotes = layout.doubts_quotes
         self._tally = Tally(source.name, layout)
         self._buffer = memoryview(b"")
         self._start = self._stop = 0  # the bytes that are not yet part of a whole record
@@ -120,12 +122,12 @@ class Parser:
                 error = too_long(self._source.name, lines + 1)
             else:
                 self._start = scanner.scan(self._buffer, start, self._stop, final)
-                if self._doubts_quotes and scanner.lines - lines > scanner.rows:
+                if self._layout.doubts_quotes and scanner.lines - lines > scanner.rows:
                     self._check_quotes(start, lines, failed=final)
                 return
         except BadRecord as bad:
             error = self._refusal(bad)
-        if self._doubts_quotes:
+        if self._layout.doubts_quotes:
             self._check_quotes(start, lines, failed=final or self._stop - start > formats.RECORD_LIMIT)
         raise error
 
@@ -158,17 +160,12 @@ class Parser:
 
     def _check_quotes(self, start: int, lines: int, failed: bool) -> None:
         """Refuse a quote that swallows line ends, and does not close as a quoted field would."""
-        data, edge = self._buffer[start : self._stop].tobytes(), self._layout.delimiter.encode() + b"\r\n"
-        for field in re.finditer(rb'"(?<![^%b]")((?:[^"]++|"")*+)(" *)?' % edge, data):
-            if not re.search(rb"[\r\n]", field[1]) or not (field[2] or failed):
-                continue
-            if field[2] and data[field.end() : field.end() + 1] in edge:
-                self._doubts_quotes = False
-                return
-            line = lines + len(data[: field.start() + 1].splitlines())
-            raise BareQuotes(
-                f"{self._source.name}, line {line:,}: a quote opens and ends no field; {NO_QUOTES}"
-            )
+        data = self._buffer[start : self._stop].tobytes()
+        fine = re.match(_WELL_QUOTED % {b"edge": self._layout.delimiter.encode() + b"\r\n"}, data)
+        at = fine.end() if fine else 0
+        if at < len(data) and (failed or re.match(_QUOTED, data[at:])):
+            line = lines + len(data[: at + 1].splitlines())
+            raise BareQuotes(f"{self._source.name}, line {line:,}: a quote opens and ends no field; {NO_QUOTES}")
 
     def tally(self) -> Tally:
         """What has happened so far."""
