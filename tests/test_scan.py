@@ -156,7 +156,7 @@ def test_every_character_that_composition_touches_is_looked_at():
     touched = [
         character
         for character in characters
-        if unicodedata.combining(character)
+        if (unicodedata.combining(character) and character != "\N{DEVANAGARI SIGN VIRAMA}")
         or character in seconds
         or "\u1161" <= character <= "\u11c2"
         or not unicodedata.is_normalized("NFC", character)
@@ -165,7 +165,12 @@ def test_every_character_that_composition_touches_is_looked_at():
         assert len(foreign_rows(KeyColumn(ObjectColumn([prefix + it for it in touched])), True)) == len(
             touched
         )
-    assert foreign_rows(KeyColumn(ObjectColumn(["Zürich", "Москва", "東京", "서울", None])), True) is None
+    assert (
+        foreign_rows(
+            KeyColumn(ObjectColumn(["Zürich", "Москва", "東京", "서울", "दिल्ली", "“🍉”", None])), True
+        )
+        is None
+    )
 
 
 def test_the_record_limit(tmp_path, cut, monkeypatch):

@@ -8,10 +8,12 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove, memset
 
 from .bits cimport likely
+from .counts cimport Summary, include_counts, whole_entropy
 from .dictionary cimport GROUP, Dictionary
 from .keys cimport INTEGER, Key, missing_key, scalar_key
 from .memory cimport Buffer, release, reserve, resize
@@ -33,22 +35,30 @@ cdef struct Contents:
     Buffer ids, counts  # what has been folded: uint32 and int64
 
 
+cdef inline cnp.ndarray as_array(values, int dtype):
+    return cnp.PyArray_FROM_OTF(values, dtype, cnp.NPY_ARRAY_IN_ARRAY)
+
+
 def bucket_numbers(cnp.ndarray times not None, int64_t span, int64_t origin):
     """Each time's bucket, with the lowest and the highest. Bucket 0 starts at origin, which is below span."""
-    times = np.require(times, np.int64, "CA")
+    times = as_array(times, cnp.NPY_INT64)
     cdef Py_ssize_t row, rows = times.size
     cdef cnp.ndarray result = np.empty(rows, np.int64)
     cdef const int64_t* source = <int64_t*>cnp.PyArray_DATA(times)
     cdef int64_t* numbers = <int64_t*>cnp.PyArray_DATA(result)
     cdef int64_t number = 0, start = origin, low = 0, high = 0, past
-    if not 0 <= origin < span:
-        raise ValueError("the origin must lie within the first span")
+    if not (0 <= origin < span and span >= 1000):
+        raise ValueError("the span must be a microsecond or more, and hold the origin")
+    cdef double reciprocal = 1.0 / span
     with nogil:
         for row in range(rows):
             if <uint64_t>source[row] - <uint64_t>start >= <uint64_t>span:
-                number, past = source[row] // span, source[row] % span - origin
+                number = <int64_t>((<double>source[row] - origin) * reciprocal)  # off by a few at most
+                past = <uint64_t>source[row] - <uint64_t>number * span - origin
                 while past < 0:
                     number, past = number - 1, past + span
+                while past >= span:
+                    number, past = number + 1, past - span
                 start = <uint64_t>source[row] - <uint64_t>past
             numbers[row] = number
             low, high = (min(low, number), max(high, number)) if row else (number, number)
@@ -100,7 +110,7 @@ cdef class BucketCounts:
 
     def add(self, cnp.ndarray numbers, int64_t low, int64_t high, cnp.ndarray ids, Py_ssize_t values):
         """Count rows, given what bucket_numbers returned and their ids, which are below values."""
-        numbers, ids = np.require(numbers, np.int64, "CA"), np.require(ids, np.uint32, "CA")
+        numbers, ids = as_array(numbers, cnp.NPY_INT64), as_array(ids, cnp.NPY_UINT32)
         cdef const int64_t* number = <int64_t*>cnp.PyArray_DATA(numbers)
         cdef const uint32_t* value = <uint32_t*>cnp.PyArray_DATA(ids)
         cdef Py_ssize_t row, rows = min(numbers.size, ids.size)
@@ -172,23 +182,44 @@ cdef class BucketCounts:
         self.fit_values(int(ids.max(initial=0)) + 1)
         self.absorbed += [(other, ids), *[(part, ids[there]) for part, there in other.absorbed]]
 
-    def read(self, int64_t number, bint drop_missing):
-        """One bucket's ids and their counts, and how many rows it has with the missing ones."""
+    cdef void gather_all(self, int64_t number):
         cdef BucketCounts part
-        cdef cnp.ndarray here, ids, counts
+        cdef cnp.ndarray here
         self.gather(self, number - self.first, NULL)
         for part, here in self.absorbed:
             self.gather(part, number - part.first, <uint32_t*>cnp.PyArray_DATA(here))
-        cdef cnp.npy_intp at, distinct = self.distinct
-        ids = cnp.PyArray_EMPTY(1, &distinct, cnp.NPY_UINT32, False)
-        counts = cnp.PyArray_EMPTY(1, &distinct, cnp.NPY_INT64, False)
+
+    def read(self, int64_t number):
+        """One bucket's ids, and their counts."""
+        self.gather_all(number)
+        cdef cnp.ndarray ids = np.empty(self.distinct, np.uint32), counts = np.empty(self.distinct, np.int64)
         self.drain(<uint32_t*>cnp.PyArray_DATA(ids), <int64_t*>cnp.PyArray_DATA(counts))
-        cdef int64_t rows = 0
-        for at in range(distinct):
-            rows += (<int64_t*>cnp.PyArray_DATA(counts))[at]
-        if drop_missing and not ids.all():
-            ids, counts = ids[ids != 0], counts[ids != 0]
-        return ids, counts, rows
+        return ids, counts
+
+    def summarize(self, numbers, bint drop_missing):
+        """For each bucket: all its rows, the ones that count, distinct values, top count and entropy."""
+        cdef cnp.ndarray scratch = np.empty(self.values, np.int64)
+        cdef int64_t* counts = <int64_t*>cnp.PyArray_DATA(scratch)
+        cdef int64_t* dense = <int64_t*>self.dense.data
+        cdef const uint32_t* ids = <uint32_t*>self.touched.data
+        cdef int64_t top, dropped
+        cdef Py_ssize_t at
+        cdef Summary whole
+        cdef list summaries = []
+        for number in numbers:
+            self.gather_all(number)
+            top = dropped = 0
+            if drop_missing and self.distinct:
+                dropped, dense[0] = dense[0], 0
+            for at in range(self.distinct):
+                counts[at], dense[ids[at]] = dense[ids[at]], 0
+                top = max(top, counts[at])
+            memset(&whole, 0, sizeof(whole))
+            include_counts(&whole, counts, self.distinct)
+            self.distinct = 0
+            summaries.append((whole.total + dropped, whole.total, whole.distinct, top, whole_entropy(&whole)))
+            PyErr_CheckSignals()
+        return summaries
 
 
 cdef inline void shift(char* data, size_t size, size_t by) noexcept nogil:
@@ -211,8 +242,8 @@ cdef class Pairs:
         return self.known.size
 
     def encode(self, first, second):
-        cdef cnp.ndarray left = np.require(first, np.uint32, "CA")
-        cdef cnp.ndarray right = np.require(second, np.uint32, "CA")
+        cdef cnp.ndarray left = as_array(first, cnp.NPY_UINT32)
+        cdef cnp.ndarray right = as_array(second, cnp.NPY_UINT32)
         cdef Py_ssize_t index, group, start = 0, rows = min(left.size, right.size)
         cdef cnp.ndarray ids = np.empty(rows, np.uint32)
         cdef const uint32_t* a = <uint32_t*>cnp.PyArray_DATA(left)

@@ -22,7 +22,7 @@ from .parts import Part, PartReader
 from .progress import Meter, Stopped
 from .request import Request
 from .selection import Selection
-from .sources import Source
+from .sources import RemoteFile, Source
 from .tally import Tally
 
 # Smaller files are mostly Python's work, and threads would only fight over the interpreter.
@@ -196,7 +196,8 @@ def _count_in_threads(
     # Streams stay with the calling thread, where Ctrl-C can end a blocked read.
     own, shared = deque[int](), deque[int]()
     for index, part in enumerate(parts):
-        small = (part.source.size or 0) < SMALLEST_THREADED_FILE and not part.guessed
+        size, remote = part.source.size, isinstance(part.source, RemoteFile)
+        small = size is None or (size < SMALLEST_THREADED_FILE and not (part.guessed or remote))
         (own if small or in_order or threads == 1 else shared).append(index)
     workers = min(threads, len(shared) + bool(own))
     if len(shared) > workers:

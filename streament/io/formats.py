@@ -38,7 +38,7 @@ def detect(
     """
     if options.format == "parquet" or (not options.format and head.startswith((b"PAR1\x15", b"PAR1\x19"))):
         return Layout("parquet", [])
-    encoding = options.encoding or detect_encoding(head[:HEAD_BYTES])
+    encoding = options.encoding or detect_encoding((head + b"\n" * ended)[:HEAD_BYTES])
     alike = like and like.preamble and head.startswith(like.preamble) and encoding == like.encoding
     if like and alike and not (options.bare_quotes and like.doubts_quotes):
         return like

@@ -165,7 +165,9 @@ class Parser:
         at = fine.end() if fine else 0
         if at < len(data) and (failed or re.match(_QUOTED, data[at:])):
             line = lines + len(data[: at + 1].splitlines())
-            raise BareQuotes(f"{self._source.name}, line {line:,}: a quote opens and ends no field; {NO_QUOTES}")
+            raise BareQuotes(
+                f"{self._source.name}, line {line:,}: a quote opens and ends no field; {NO_QUOTES}"
+            )
 
     def tally(self) -> Tally:
         """What has happened so far."""

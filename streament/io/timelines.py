@@ -1,8 +1,9 @@
 """Entropy, or another measure, for each span of time."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import accumulate, repeat
 from typing import Literal, Self, TypeAlias, Unpack
 
 import numpy as np
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 
 from .._kernels.buckets import BucketCounts, Pairs, bucket_numbers
 from .._kernels.columns import Column, KeyColumn
-from .._kernels.counts import entropy_bits
 from .._kernels.dictionary import Dictionary
 from ..durations import format_span, parse_span
 from ..errors import DataError
@@ -26,6 +26,7 @@ from .tally import conclude
 
 Ids: TypeAlias = NDArray[np.uint32]
 Whole: TypeAlias = NDArray[np.int64]
+Summary: TypeAlias = tuple[int, int, int, int, float]
 
 MOST_BUCKETS = 1_000_000
 MEASURES = ("entropy", "normalized", "distinct", "top_share", "drift")
@@ -97,30 +98,33 @@ class _Timeline:
                 ids = mine.encode(ids[first], here[member][second])
             series.counts.absorb(source.counts, ids)
 
-    def measure(self, series: _Series, measure: str, unit: float) -> Iterator[tuple[int, float | None]]:
-        """Each bucket's rows and its value."""
+    def starts(self) -> Iterable[datetime]:
+        if not self.numbers:
+            return []
+        steps = repeat(timedelta(microseconds=self.span // 1000), len(self.numbers) - 1)
+        return accumulate(steps, initial=self.start_of(self.numbers[0]))  # type: ignore[arg-type]
+
+    def drifts(self, series: _Series) -> Iterator[float | None]:
         before = None
         for number in self.numbers:
-            ids, counts, rows = series.counts.read(number, self.drop_missing)
-            if not len(counts):
-                yield rows, None
-            elif measure == "drift":
-                yield rows, None if before is None else unit * _drift(*before, ids, counts)
-            else:
-                yield rows, _OF_COUNTS[measure](counts) * (unit if measure == "entropy" else 1)
-            before = (ids, counts) if len(counts) else None
+            ids, counts = series.counts.read(number)
+            if self.drop_missing:
+                ids, counts = ids[ids != 0], counts[ids != 0]
+            yield _drift(*before, ids, counts) if before is not None and len(ids) else None
+            before = (ids, counts) if len(ids) else None
 
 
-def _normalized(counts: Whole) -> float:
-    return min(entropy_bits(counts) / math.log2(len(counts)), 1.0) if len(counts) > 1 else 0.0
-
-
-_OF_COUNTS: dict[str, Callable[[Whole], float]] = {
-    "entropy": entropy_bits,
-    "normalized": _normalized,
-    "distinct": len,
-    "top_share": lambda counts: int(counts.max()) / int(counts.sum()),
-}
+def _measured(summaries: list[Summary], measure: str, unit: float) -> list[float | None]:
+    if measure == "entropy":
+        return [bits * unit if total else None for _, total, _, _, bits in summaries]
+    if measure == "distinct":
+        return [distinct or None for _, _, distinct, _, _ in summaries]
+    if measure == "top_share":
+        return [top / total if total else None for _, total, _, top, _ in summaries]
+    return [
+        min(bits / math.log2(max(distinct, 2)), 1.0) if distinct else None
+        for _, _, distinct, _, bits in summaries
+    ]
 
 
 def _drift(old_ids: Ids, old_counts: Whole, ids: Ids, counts: Whole) -> float:
@@ -172,15 +176,16 @@ def timeline(
     counts = _Timeline(variables, span, missing == "drop")
     counts, tallies = count_all(parts, request, counts, workers, meter)
     notes, _ = conclude(request, tallies)
-    measured = [list(counts.measure(series, measure, unit)) for series in counts.series]
+    measured = []
+    for series in counts.series:
+        summaries = series.counts.summarize(counts.numbers, counts.drop_missing)
+        if measure == "drift":
+            measured.append([None if bits is None else bits * unit for bits in counts.drifts(series)])
+        else:
+            measured.append(_measured(summaries, measure, unit))
     names = [it if isinstance(it, str) else "+".join(it) for it in variables]
     return Report(
         ["start", "rows", *(f"{name}_{measure}" if name in ("start", "rows") else name for name in names)],
-        zip(
-            map(counts.start_of, counts.numbers),
-            (rows for rows, _ in measured[0]),
-            *([value for _, value in values] for values in measured),
-            strict=True,
-        ),
+        zip(counts.starts(), [summary[0] for summary in summaries], *measured, strict=True),
         notes,
     )
