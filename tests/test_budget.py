@@ -203,6 +203,14 @@ def test_counting_that_was_put_off_stays_within_the_budget(rows):
     assert (histogram.exact, histogram.nbytes <= 64 << 20) == (rows < 10**6, True)
 
 
+@pytest.mark.parametrize("budgets", [(1 << 30, None), (None, 1 << 30), (None, 1 << 20)])
+def test_a_change_of_budget_keeps_counting_that_was_put_off(budgets):
+    histogram = se.Histogram(np.arange(100_000) << 24, memory=budgets[0])
+    histogram._change_memory(budgets[1])
+    histogram.update(np.arange(100_000) << 24)
+    assert histogram.entropy() == pytest.approx(math.log2(100_000), abs=1e-12 if histogram.exact else 0.02)
+
+
 def test_a_bad_value_leaves_a_prefix_in_every_variable():
     profile = se.Profile([("x", "y")], memory="256KiB")
     for bad in "xy":

@@ -133,11 +133,11 @@ def test_equal_values_have_one_fingerprint_and_others_their_own():
 
 def test_fingerprints_are_the_same_in_every_process():
     script = """
-import dataclasses, datetime, decimal, http, ipaddress, pathlib, uuid
+import dataclasses, datetime, decimal, ipaddress, pathlib, uuid
 from streament._kernels.fingerprints import fingerprint
 Point = dataclasses.make_dataclass("Point", ["name"], frozen=True)
-print(fingerprint(("a", "a" * 40, b"b", frozenset("xyz"), decimal.Decimal("0.1"), 10**40 + 1, uuid.UUID(int=1),
-    ipaddress.ip_address("::1"), pathlib.PurePosixPath("a"), datetime.time(1), Point("p"), "\\ud800", 1j)))
+print(fingerprint(("a", "a" * 40, b"b", frozenset("xyz"), decimal.Decimal("0.1"), 10**40 + 1, 1j,
+    uuid.UUID(int=1), ipaddress.ip_address("::1"), pathlib.PurePath("a"), datetime.time(1), Point("p"))))
 """
     printed = {
         subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": seed})

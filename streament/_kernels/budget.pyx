@@ -62,7 +62,7 @@ def ample_budget(width, joints, drop_missing):
     return count_parts(width, joints, drop_missing) * LARGEST_PART
 
 
-def hand_over(Tally store not None, Tally heir not None):
+def hand_over(Deferring store not None, Deferring heir not None):
     """Give whole counts to an empty store of the same variables, which has another budget or none."""
     if store.real or heir.whole_total or (store.width, store.joints) != (heir.width, heir.joints):
         raise ValueError("only whole counts can be given another memory=")
@@ -78,6 +78,7 @@ def hand_over(Tally store not None, Tally heir not None):
         new.sketches, new.sketch_count, new.exact_part = old.sketches, old.sketch_count, old.exact_part
         memcpy(new.printed.data, old.printed.data, store.width)
     heir.dictionaries, heir.counts, heir.whole_total = store.dictionaries, store.counts, store.whole_total
+    heir.deferrals, heir.defers = store.deferrals, heir.defers and store.defers
     if isinstance(heir, Budget):
         heir.enforce()
 
