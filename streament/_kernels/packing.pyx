@@ -187,7 +187,7 @@ cdef int key_of_next(objects, Key* key, list keep_alive) except -1 with gil:
 
 
 cdef bint has_repeats(Dictionary dictionary, Py_ssize_t first) except -1:
-    """Whether two entries from `first` on are equal. Sorting their hashes is far quicker than indexing them."""
+    """Whether two entries from `first` on are equal. Sorting hashes is far quicker than indexing."""
     cdef Py_ssize_t row, count = dictionary.size - first
     cdef const Key* keys = <Key*>dictionary.entries.data + first
     cdef cnp.ndarray hash_array = np.empty(count, np.uint64)

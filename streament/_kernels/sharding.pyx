@@ -4,8 +4,9 @@ import numpy as np
 
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memset
 
-from .counts cimport Counts
+from .counts cimport Summary, whole_entropy
 from .dictionary cimport GROUP, Dictionary
 from .fingerprints cimport fingerprint_keys, followed_by
 from .keys cimport Key
@@ -46,11 +47,11 @@ def row_hashes(list dictionaries not None, list columns not None, uint64_t seed)
 
 def entropy_of_multiplicities(counts, multiplicities):
     """The entropy in bits where so many values have each count, to the last bit as a store would give it."""
-    cdef Counts whole = Counts()
+    cdef Summary summary
     cdef int64_t count, multiplicity
+    memset(&summary, 0, sizeof(summary))
     for count, multiplicity in zip(counts, multiplicities, strict=True):
-        whole.summary.distinct += multiplicity
-        whole.summary.total += count * multiplicity
-        add_product(&whole.summary.terms, count * multiplicity, fixed_log2(count))
-    whole.credit = 0  # the summary is up to date
-    return whole.entropy()
+        summary.distinct += multiplicity
+        summary.total += count * multiplicity
+        add_product(&summary.terms, count * multiplicity, fixed_log2(count))
+    return whole_entropy(&summary)

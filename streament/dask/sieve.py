@@ -26,7 +26,7 @@ class Sieve:
 
     def _count(self, columns: Sequence[Column], times: NDArray[np.int64] | None = None) -> None:
         self._recent._count(columns)
-        if self._recent.nbytes > self._budget / 4:
+        if self._recent.nbytes > self._budget / 2:
             self._flush()
 
     def finish(self) -> Shard:

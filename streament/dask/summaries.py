@@ -22,7 +22,7 @@ from .shards import Result, Shard, added, split
 from .sieve import HASHES, Sieve
 
 _LARGEST_BUDGET = 512 << 20
-_SHARE_OF_MEMORY = 1 / 5  # the rest is for Python, for shards that wait, and for Dask's margins
+_SHARE_OF_MEMORY = 1 / 8  # the rest is for Python, for shards that wait, and for Dask's margins
 _MOST_WAYS = 32
 _RANKS_PER_JOB = 1 << 40
 
@@ -52,7 +52,7 @@ def summary(
     blank = Profile(asked.variables)
     budget = min(cluster.memory_per_thread() * _SHARE_OF_MEMORY, _LARGEST_BUDGET)
     sifting, tallies = count_files(
-        cluster, parts, request, range_bytes, partial(_Sifting, cluster, blank, budget), budget / 4
+        cluster, parts, request, range_bytes, partial(_Sifting, cluster, blank, budget), budget / 8
     )
     notes, _ = conclude(request, tallies)
     by_shard = _shuffle(cluster, sifting.take_shards(), budget, asked._options.missing == "drop")
