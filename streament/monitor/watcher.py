@@ -20,6 +20,7 @@ _DRIVERS = 5
 _CLEAR, _BARELY, _ENOUGH_CALM = CHECKS_PER_WINDOW, 1, 3 * CHECKS_PER_WINDOW
 _THRESHOLD_MARGIN = 0.05
 _SHIFT_MARGIN = 0.4
+_FAINT = 1e-3  # of the mean count, so all such values together hold less than this share
 
 State = Literal["filling", "learning", "sparse", "ok", "firing"]
 
@@ -141,6 +142,8 @@ class DriftWatcher(Watcher):
         window, limit = self.gauge.distribution(), self.rule.threshold
         if not len(window.counts) or not volume.samples:
             return Verdict(0.0, limit, math.nan, 0)
+        if window.counts.dtype.kind == "f":  # most of what decay still holds weighs next to nothing
+            window = window.rows(window.counts >= _FAINT * window.counts.mean())
         js, by_chance = self._baseline.divergence(window, volume.samples)
         if not volume.is_fixed:
             # By chance, JS is about this unit times a chi-squared variable. A thin window must pass its tail.
