@@ -9,6 +9,7 @@ python dev.py bench     the benchmarks; further arguments go to them
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -16,19 +17,20 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+STUBTEST_OPTIONS = ["--mypy-config-file", "pyproject.toml", "--allowlist", ".ci/stubtest-allowlist"]
 
 
-def run(*arguments: object, **variables: str) -> None:
+def run(*arguments: object, folder: Path = ROOT, **variables: str) -> None:
     command = [str(argument) for argument in (PYTHON, *arguments)]
-    if status := subprocess.run(command, cwd=ROOT, env=os.environ | variables).returncode:
+    if status := subprocess.run(command, cwd=folder, env=os.environ | variables).returncode:
         sys.exit(status)
 
 
-def install(*arguments: object, **variables: str) -> None:
+def install(*arguments: object) -> None:
     if not PYTHON.exists():
         venv.create(ROOT / ".venv", with_pip=True)
     print("Building streament, which takes a minute or two.", file=sys.stderr)
-    run("-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments, **variables)
+    run("-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
 
 
 def demo() -> None:
@@ -48,14 +50,16 @@ def lint() -> None:
     run("-m", "ruff", "format", "--check")
     run("-m", "cython_lint.cython_lint", *sorted(ROOT.glob("streament/**/*.p[xy][dx]")))
     run("-m", "mypy")
-    run("-m", "mypy.stubtest", "--mypy-config-file", "pyproject.toml", "streament._kernels")
+    run("-m", "mypy.stubtest", *STUBTEST_OPTIONS, "streament._kernels")
 
 
 def run_checked(*arguments: str) -> None:
-    """Run Python with the checked build, which is kept apart from the usual one."""
-    site = ROOT / "build" / "checked" / "site"
-    install("--editable", ".[test]")
-    install("--no-deps", "--upgrade", "--target", site, ".", STREAMENT_CHECKED="1")
+    """Run Python in a copy of the checkout that has the checked build, which keeps the two builds apart."""
+    tree = ROOT / "build" / "checked-tree"
+    install("--editable", ".[test]", "Cython", "setuptools>=77")
+    unwanted = shutil.ignore_patterns(".*", "*.so", "__pycache__", "build", "data")
+    shutil.copytree(ROOT, tree, ignore=unwanted, dirs_exist_ok=True)
+    run("setup.py", "--quiet", "build_ext", "--inplace", folder=tree, STREAMENT_CHECKED="1")
     # The C++ runtime too, or the sanitizer cannot follow the exceptions that pyarrow throws.
     runtimes = [
         subprocess.check_output([os.environ.get("CC", "cc"), f"-print-file-name={name}"], text=True).strip()
@@ -63,9 +67,9 @@ def run_checked(*arguments: str) -> None:
     ]
     run(
         *arguments,
+        folder=tree,
         STREAMENT_CHECKED="1",
-        PYTHONSAFEPATH="1",
-        PYTHONPATH=os.pathsep.join(map(str, (site, ROOT))),
+        PYTHONPATH=str(tree),
         PYTHONMALLOC="malloc",
         LD_PRELOAD=" ".join(runtimes),
         ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1",
