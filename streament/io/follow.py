@@ -9,14 +9,14 @@ import sys
 import threading
 from collections.abc import Callable, Generator
 from functools import partial
-from typing import Any, Literal, Self, Unpack
+from typing import Any, Literal, Unpack
 
 from .._kernels.columns import Column, KeyColumn
 from ..chunk import Chunk
 from .intake import Intake
 from .live import LiveDecoder
 from .options import Options, Reading, whole_number
-from .reading import ChunkBuilder
+from .reading import ChunkBuilder, Chunks
 from .request import Columns, Request, Variable
 from .rotations import rotation_pattern
 from .sources import OpenFile, Sources, expand
@@ -30,13 +30,13 @@ class _NoRows(Chunk):
         return KeyColumn()
 
 
-class Follower:
+class Follower(Chunks):
     """An iterator of chunks that ends only when a pipe does. `is_idle` says that it has caught up."""
 
     def __init__(
         self, feeds: list[Tail | Pipe], intake: Intake, chunks: Generator[Chunk, None, None]
     ) -> None:
-        self._feeds, self._intake, self._chunks = feeds, intake, chunks
+        self._parts, self._intake, self._chunks = feeds, intake, chunks
 
     @property
     def columns(self) -> list[str]:
@@ -69,25 +69,7 @@ class Follower:
 
     @property
     def is_idle(self) -> bool:
-        return all(feed.is_idle for feed in self._feeds)
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Chunk:
-        return next(self._chunks)
-
-    def close(self) -> None:
-        """Stop following, and close the files."""
-        self._chunks.close()
-        for feed in self._feeds:
-            feed.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
+        return all(feed.is_idle for feed in self._parts)
 
 
 def _chunks(

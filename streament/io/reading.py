@@ -1,8 +1,8 @@
 """Files as chunks of rows."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
-from typing import Self, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,21 +86,11 @@ def choose_times(request: Request, source: str) -> None:
         request.time, request.time_is_optional = request.like.time_column(), True
 
 
-class Reader:
-    """An iterator of chunks. `notes` and `skipped` are complete once it is exhausted."""
+class Chunks:
+    """An iterator of chunks that holds files open."""
 
-    def __init__(
-        self, parts: list[Part], request: Request, builder: ChunkBuilder, meter: Meter, ahead: bool
-    ) -> None:
-        self.columns = list(request.columns)
-        self.notes = [] if request.like is None else list(request.like.notes)
-        self._skipped, self._parts = [0], parts
-        # It must not refer to self, so that dropping the reader closes its file at once.
-        self._chunks = _chunks(parts, request, builder, meter, ahead, self.notes, self._skipped)
-
-    @property
-    def skipped(self) -> int:
-        return self._skipped[0]
+    _chunks: Generator[Chunk, None, None]
+    _parts: Sequence[Any]  # what must be closed
 
     def __iter__(self) -> Self:
         return self
@@ -119,6 +109,23 @@ class Reader:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+
+class Reader(Chunks):
+    """An iterator of chunks. `notes` and `skipped` are complete once it is exhausted."""
+
+    def __init__(
+        self, parts: list[Part], request: Request, builder: ChunkBuilder, meter: Meter, ahead: bool
+    ) -> None:
+        self.columns = list(request.columns)
+        self.notes = [] if request.like is None else list(request.like.notes)
+        self._skipped, self._parts = [0], parts
+        # It must not refer to self, so that dropping the reader closes its file at once.
+        self._chunks = _chunks(parts, request, builder, meter, ahead, self.notes, self._skipped)
+
+    @property
+    def skipped(self) -> int:
+        return self._skipped[0]
 
 
 def _chunks(
