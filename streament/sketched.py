@@ -86,7 +86,8 @@ class Sketched(NamedTuple):
 
     def distinct(self) -> Estimated:
         reading = self.reading()
-        return _around(reading.distinct, reading.distinct_stderr, self.sketch.leaders.size, self.total)
+        fewest = self.sketch.leaders.size
+        return _around(reading.distinct, reading.distinct_stderr, fewest, self.total).mapped(round)
 
     def normalized(self) -> Estimated:
         bits, distinct = self.entropy(), self.distinct()

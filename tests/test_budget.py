@@ -135,6 +135,14 @@ def test_a_budget_too_small_is_refused_with_one_that_works():
     assert profile_of(make_table(), "144KiB").nbytes <= 144 << 10
 
 
+def test_a_sketched_joint_without_complete_rows_is_empty():
+    profile = se.Profile([("x", "y")], memory="256KiB", missing="drop")
+    profile.update({"x": range(9999), "y": [None] * 9999})
+    row = profile.summary()[2]
+    assert (row["rows"], row["missing"], row["distinct"], row["entropy"], row["top"]) == (0, 9999, 0, 0, None)
+    assert profile.mutual_information("x", "y").high == profile.normalized_mutual_information("x", "y") == 0
+
+
 def test_weights_must_be_whole():
     histogram = se.Histogram(range(9999), memory="64KiB")
     with pytest.raises(ValueError, match="whole"):

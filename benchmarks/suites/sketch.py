@@ -26,7 +26,7 @@ def distinct_ids(data: Data) -> np.ndarray:
 def from_file(data: Data, as_text: bool) -> Contenders:
     def write(path: Path) -> None:
         ids = pl.DataFrame({"id": distinct_ids(data)})
-        ids.select("r" + pl.col("id").cast(pl.String) if as_text else "id").write_csv(path)
+        ids.select(id="r" + pl.col("id").cast(pl.String) if as_text else "id").write_csv(path)
 
     path = data.file(f"distinct-{'text' if as_text else 'numbers'}-{data.rows(DISTINCT)}.csv", write)
     peers = engine_peers(csv_source(path), Question(["id"]))

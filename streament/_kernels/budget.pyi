@@ -1,6 +1,7 @@
 from collections.abc import Iterable
 from typing import Self, TypeAlias, final
 
+from .deferring import Deferring
 from .sketch import Sketch
 from .tally import Tally
 
@@ -12,7 +13,7 @@ def ample_budget(width: int, joints: _Joints, drop_missing: bool) -> int: ...
 def hand_over(store: Tally, heir: Tally) -> None: ...
 
 @final
-class Budget(Tally):
+class Budget(Deferring):
     def __init__(self, width: int, joints: _Joints, drop_missing: bool, budget: int) -> None: ...
     @property
     def budget(self) -> int: ...

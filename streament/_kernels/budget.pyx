@@ -11,22 +11,10 @@ from .counters cimport weight_of
 from .counts cimport Counts, Weights
 from .deferring cimport Deferring
 from .dictionary cimport Dictionary
+from .exact_parts cimport claim_joints, exact_part, note_kind, note_kinds
 from .fingerprints cimport fingerprint_keys
 from .joint cimport JointCounts
-from .keys cimport (
-    EMPTY_TEXT,
-    INTEGER,
-    OBJECT,
-    REAL,
-    SHORT_BYTES,
-    UNSIGNED,
-    Key,
-    is_missing,
-    is_text,
-    length_of,
-    scalar_key,
-    tag_of,
-)
+from .keys cimport OBJECT, Key, length_of, tag_of
 from .memory cimport Buffer, release, reserve, resize
 from .sketch cimport Prints, Sketch, fingerprint_column, margin_count
 from .store cimport Rows, begin_change
@@ -81,48 +69,6 @@ def hand_over(Deferring store not None, Deferring heir not None):
     heir.deferrals, heir.defers = store.deferrals, heir.defers and store.defers
     if isinstance(heir, Budget):
         heir.enforce()
-
-
-cdef Tally exact_part(Tally store, set sketched):
-    """A store of the other variables that shares their dictionaries and counts, or None without any."""
-    kept = [variable for variable in range(store.variable_count) if variable not in sketched]
-    position_of = {column: position for position, column in enumerate(kept) if column < store.width}
-    if not kept:
-        return None
-    joints = [tuple(map(position_of.get, store.joints[it - store.width])) for it in kept[len(position_of):]]
-    cdef Tally part = Tally(len(position_of), tuple(joints), store.drop_missing)
-    part.dictionaries = tuple([store.dictionaries[column] for column in position_of])
-    part.counts = tuple([store.counts[variable] for variable in kept])
-    part.whole_total = store.whole_total
-    return part
-
-
-cdef int claim_joints(Tally store) except -1:
-    """Make the joints, which two stores may share, read their ids where this one puts them."""
-    cdef JointCounts joint
-    for joint, members in zip(store.counts[store.width:], store.joints):
-        for member, position in enumerate(members):
-            (<Py_ssize_t*>joint.members.data)[<Py_ssize_t>member] = position
-    return 0
-
-
-cdef int note_kind(Dictionary examples, Key key, int spellings) except -1 nogil:
-    """A sketched column's dictionary holds a stand-in for text, for numbers and for the rest, if seen."""
-    examples.spellings |= spellings
-    if is_text(key):
-        examples.intern_one(scalar_key(EMPTY_TEXT, 0))
-    elif tag_of(key) in (INTEGER, REAL, UNSIGNED):
-        examples.intern_one(scalar_key(INTEGER, 0))
-    elif not is_missing(key):
-        examples.intern_one(scalar_key(SHORT_BYTES, 0))
-    return 0
-
-
-cdef int note_kinds(Dictionary examples, Dictionary source) except -1:
-    cdef Py_ssize_t id_
-    for id_ in range(min(source.size, SKETCHED_ROWS)):
-        note_kind(examples, (<Key*>source.entries.data)[id_], source.spellings)
-    return 0
 
 
 @cython.final
