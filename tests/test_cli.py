@@ -30,6 +30,7 @@ def test_version_and_help():
     for command in "profile", "rank", "compare", "timeline", "merge":
         assert command in run("-h").out
         assert "--skip-rows" in run(command, "--help").out
+    assert "there are profile" in error_of(2, "profil")
     assert "streament profile t.csv" in error_of(2, "t.csv")
 
 
@@ -292,7 +293,9 @@ def test_a_small_file_needs_no_heavy_import():
     code = "import sys; from streament.cli import main; main(['profile', 't.csv']); print(*sys.modules)"
     output = subprocess.run([sys.executable, "-c", code], env=ENVIRONMENT, capture_output=True, text=True)
     assert "top_share" in output.stdout
-    assert {"rich", "psutil", "matplotlib", "zipfile", "json"}.isdisjoint(output.stdout.split())
+    assert {"rich", "psutil", "matplotlib", "zipfile", "json", "streament.cli.watch"}.isdisjoint(
+        output.stdout.split()
+    )
 
 
 @pytest.mark.skipif(os.name != "posix", reason="signals and pipes")

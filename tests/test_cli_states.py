@@ -1,12 +1,12 @@
 import math
 import os
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from command_line import as_json, by_column, error_of, run
 
 import streament as se
+from streament.cli.memory import MemoryPlan
 
 DAYS = {"a.csv": "k,v,y\n" + "a,1,n\nb,,y\nb,2,y\n" * 5, "b.csv": "y,k,v\n" + "n,a,1\nn,c,3\n" * 4}
 
@@ -141,8 +141,8 @@ def machine(monkeypatch):
     """Sets the MiB that the command finds free, and in all."""
 
     def set_memory(free, total):
-        fake = SimpleNamespace(available_bytes=lambda: int(free * 2**20), total_bytes=lambda: total << 20)
-        monkeypatch.setattr("streament.cli.memory.headroom", fake)
+        monkeypatch.setattr(MemoryPlan, "half_of_free", int(free * 2**20) // 2)
+        monkeypatch.setattr("streament._kernels.headroom.total_bytes", lambda: total << 20)
 
     return set_memory
 

@@ -1,21 +1,46 @@
 """The command line. A command imports what only it needs when it runs, to keep start-up short."""
 
+import gc
+import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
 
 import click
 
 from .. import __version__
-from . import compare, merge, profile, rank, timeline, watch
-from .failures import Commands, explain
+from .failures import explain
 from .output import messages
 
 __all__ = ["main"]
 
 
+_COMMANDS = ["profile", "rank", "compare", "timeline", "watch", "merge"]  # each in the module of its name
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _COMMANDS:
+            self.add_command(getattr(import_module(f".{cmd_name}", __name__), cmd_name))
+        elif os.path.isfile(cmd_name):
+            ctx.fail(f"a command comes first, as in: streament profile {cmd_name}")
+        else:
+            ctx.fail(f"there is no command {cmd_name!r}; there are {', '.join(_COMMANDS)}")
+        return self.commands[cmd_name]
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError as error:  # click would exit with the status of bad data
+            return explain(error)
+
+
 @click.group(
     cls=Commands,
-    commands=[profile.profile, rank.rank, compare.compare, timeline.timeline, watch.watch, merge.merge],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="streament %(version)s")
@@ -29,6 +54,8 @@ def streament() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    if arguments is None:
+        gc.freeze()  # The process is ours, and need not search NumPy's objects for garbage, now or at exit.
     with messages():
         try:
             status = streament.main(arguments, "streament", standalone_mode=False)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import click
 
-from .._kernels import budget, headroom
+from .._kernels import budget
 from ..profile import Profile
 from ..variables import Variables
 
@@ -20,7 +20,9 @@ class MemoryPlan:
 
     @cached_property
     def half_of_free(self) -> int:
-        return headroom.available_bytes() // 2
+        from .._kernels.headroom import available_bytes
+
+        return available_bytes() // 2
 
     def for_new(self, variables: Variables, missing: str) -> int | None:
         """The budget of counts that have none yet."""
@@ -29,8 +31,10 @@ class MemoryPlan:
         shape = len(variables.names), variables.joints, missing == "drop"
         size = self.half_of_free // self._sides
         if self._saving:
+            from .._kernels.headroom import total_bytes
+
             # Estimates merge only if they are of one size, which must not follow what is free tonight.
-            size = max(size, min(budget.ample_budget(*shape), headroom.total_bytes() // 2))
+            size = max(size, min(budget.ample_budget(*shape), total_bytes() // 2))
         return size if size >= budget.smallest_budget(*shape) else None
 
     def kept_by(self, *states: Profile) -> int | None:
