@@ -18,15 +18,20 @@ from ..engines import entropy_of_counts
 from ..harness import OURS, Contenders, Job
 from ..tables import LOG_ROWS, access_log, table_file
 
-ID_ROWS = 30_000_000
-TIGHT_LIMIT = "600MiB"  # counting the ids in one process takes about four times that
+ID_ROWS = 15_000_000
+TIGHT_LIMIT = "500MiB"  # counting the ids in one process takes more than twice that
 ONE_PROCESS = "se.scan"
 
 
 @functools.cache
 def cluster(memory_limit: str = "auto") -> Client:
     workers = LocalCluster(
-        n_workers=2, threads_per_worker=1, memory_limit=memory_limit, host="127.0.0.1", dashboard_address=None
+        n_workers=2,
+        threads_per_worker=1,
+        memory_limit=memory_limit,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
     )
     client = Client(workers, set_as_default=False)
     atexit.register(workers.close)
@@ -99,5 +104,5 @@ def jobs(data: Data) -> Iterator[Job]:
         yield Job(f"profile {column} of a persisted frame", partial(profiling, data, column))
     yield Job("summary of 5M ids", partial(summarizing, data, LOG_ROWS, "auto"))
     yield Job(
-        f"summary of 30M ids in {TIGHT_LIMIT} workers", partial(summarizing, data, ID_ROWS, TIGHT_LIMIT)
+        f"summary of 15M ids in {TIGHT_LIMIT} workers", partial(summarizing, data, ID_ROWS, TIGHT_LIMIT)
     )
