@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 KERNELS = Path("streament/_kernels")
 CHECKED = os.environ.get("STREAMENT_CHECKED") == "1"
 BUILD_DIRECTORY = "build/checked" if CHECKED else "build/release"
-JOBS = os.cpu_count() or 1
+JOBS = min(os.cpu_count() or 1, 32)  # Windows refuses a pool of more than 61 processes.
 
 if sys.platform == "win32":
     compile_flags, link_flags = ["/O2", "/fp:precise"], []
@@ -38,17 +39,33 @@ extensions = [
     for source in sorted(KERNELS.glob("*.pyx"))
 ]
 
-setup(
-    ext_modules=cythonize(
-        extensions,
-        build_dir=BUILD_DIRECTORY,
-        compiler_directives={
-            "language_level": 3,
-            "auto_pickle": False,
-            "boundscheck": CHECKED,
-            "cdivision": True,
-            "initializedcheck": CHECKED,
-        },
-    ),
-    options={"build": {"build_base": BUILD_DIRECTORY}, "build_ext": {"parallel": JOBS}},
-)
+
+class BuildKernels(build_ext):
+    """Runs Cython only when there is something to compile, and not for an sdist or for metadata."""
+
+    def run(self):
+        translated = cythonize(
+            self.extensions,
+            build_dir=BUILD_DIRECTORY,
+            nthreads=JOBS,
+            cache="CYTHON_CACHE_DIR" in os.environ,
+            compiler_directives={
+                "language_level": 3,
+                "auto_pickle": False,
+                "boundscheck": CHECKED,
+                "cdivision": True,
+                "initializedcheck": CHECKED,
+            },
+        )
+        sources = {extension.name: extension.sources for extension in translated}
+        for extension in self.extensions:
+            extension.sources = sources[extension.name]
+        super().run()
+
+
+if __name__ == "__main__":  # Cython's worker processes import this file where they cannot fork.
+    setup(
+        ext_modules=extensions,
+        cmdclass={"build_ext": BuildKernels},
+        options={"build": {"build_base": BUILD_DIRECTORY}, "build_ext": {"parallel": JOBS}},
+    )

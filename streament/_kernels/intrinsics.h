@@ -12,13 +12,14 @@
 #ifdef _MSC_VER
 #include <intrin.h>
 #define st_multiply_high __umulh
-#define st_prefetch(address) PreFetchCacheLine(PF_TEMPORAL_LEVEL_1, address)
-#define st_likely(condition) (condition)
-#define NOMINMAX
-#define WIN32_LEAN_AND_MEAN
-#include <windows.h>
+#ifdef _M_ARM64
+#define st_prefetch(address) __prefetch(address)
+#else
+#define st_prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#endif
 static inline int st_lowest_bit(uint64_t bits) { unsigned long at; _BitScanForward64(&at, bits); return at; }
 static inline int st_count_bits(uint64_t bits) { int n = 0; for (; bits; bits &= bits - 1) n++; return n; }
+#define st_likely(condition) (condition)
 #else
 #define st_multiply_high(a, b) ((uint64_t)(((unsigned __int128)(a) * (b)) >> 64))
 #define st_prefetch(address) __builtin_prefetch(address)
