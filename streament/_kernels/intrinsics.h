@@ -8,10 +8,10 @@
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "streament needs a little-endian machine"
 #endif
-
 #ifdef _MSC_VER
 #include <intrin.h>
 #define st_multiply_high __umulh
+#define st_likely(condition) (condition)
 #ifdef _M_ARM64
 #define st_prefetch(address) __prefetch(address)
 #else
@@ -19,7 +19,6 @@
 #endif
 static inline int st_lowest_bit(uint64_t bits) { unsigned long at; _BitScanForward64(&at, bits); return at; }
 static inline int st_count_bits(uint64_t bits) { int n = 0; for (; bits; bits &= bits - 1) n++; return n; }
-#define st_likely(condition) (condition)
 #else
 #define st_multiply_high(a, b) ((uint64_t)(((unsigned __int128)(a) * (b)) >> 64))
 #define st_prefetch(address) __builtin_prefetch(address)
