@@ -25,12 +25,18 @@ def inode_of(status: os.stat_result) -> Inode:
 def open_shared(path: str) -> io.FileIO:
     """Open a file so that its writer can still rename or delete it, which Windows must be told."""
     if sys.platform == "win32":
-        import _winapi
+        import ctypes
         import msvcrt
+        from ctypes.wintypes import DWORD, HANDLE
 
-        share_all = 7
-        handle = _winapi.CreateFile(path, _winapi.GENERIC_READ, share_all, 0, _winapi.OPEN_EXISTING, 0, 0)
-        return io.FileIO(msvcrt.open_osfhandle(handle, os.O_RDONLY))
+        # Not _winapi.CreateFile, which garbles a path that is not ASCII in older Pythons.
+        create = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+        create.restype = HANDLE
+        read, share_all, existing = DWORD(0x80000000), 7, 3
+        if (handle := create(path, read, share_all, None, existing, 0, None)) == HANDLE(-1).value:
+            code = ctypes.get_last_error()
+            raise OSError(None, ctypes.FormatError(code), path, code)
+        return io.FileIO(msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT))
     return io.FileIO(path)
 
 
