@@ -86,6 +86,15 @@ def test_buckets_start_on_round_times():
     assert len(timeline("time,v\n")) == 0
 
 
+def test_spreadsheet_day_numbers_are_not_taken_for_1970():
+    text = "time,v\n45292,a\n45293.5,b\n"
+    with pytest.raises(DataError, match="day numbers"):
+        timeline(text)
+    report = timeline(text, every="1d", convert={"time": lambda day: (float(day) - 25569) * 86400})
+    assert report["start"] == [datetime(2024, 1, day, tzinfo=UTC) for day in (1, 2)]
+    assert timeline(text, convert={"time": float})["rows"] == [2]
+
+
 def test_times_that_cannot_be_used():
     with pytest.raises(DataError, match=r"line 3, column 'time'.*time_format"):
         timeline("time,v\n2024-01-01,a\n01/02/2024,b\n")

@@ -31,6 +31,7 @@ Summary: TypeAlias = tuple[int, int, int, int, float]
 MOST_BUCKETS = 1_000_000
 MEASURES = ("entropy", "normalized", "distinct", "top_share", "drift")
 _DAY = 86_400 * 10**9
+_SERIALS = range(25_569 * 10**9, 60_000 * 10**9)  # 1970 to 2064, if they were days
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -53,6 +54,7 @@ class _Timeline:
             _Series([position_of[name] for name in single_names([it])], drop_missing) for it in variables
         ]
         self.numbers = range(0)
+        self.only_serials = True  # every time so far could be a spreadsheet's count of days
 
     def _empty_like(self) -> Self:
         return type(self)(self.variables, self.span, self.drop_missing)
@@ -75,6 +77,9 @@ class _Timeline:
         assert times is not None
         numbers, low, high = bucket_numbers(times, self.span, self.origin)
         self._cover(low, high)
+        self.only_serials = (
+            self.only_serials and int(times.min()) in _SERIALS and int(times.max()) in _SERIALS
+        )
         encoded = [column.encode(known) for column, known in zip(columns, self.dictionaries, strict=True)]
         for series in self.series:
             ids, size = encoded[series.members[0]], self.dictionaries[series.members[0]].size
@@ -87,6 +92,7 @@ class _Timeline:
         if not other.numbers:
             return
         self._cover(other.numbers[0], other.numbers[-1])
+        self.only_serials &= other.only_serials
         here = [
             KeyColumn.of_dictionary(theirs).encode(mine)
             for mine, theirs in zip(self.dictionaries, other.dictionaries, strict=True)
@@ -176,6 +182,16 @@ def timeline(
     counts = _Timeline(variables, span, missing == "drop")
     counts, tallies = count_all(parts, request, counts, workers, meter)
     notes, _ = conclude(request, tallies)
+    if (
+        counts.numbers
+        and counts.only_serials
+        and not find_name(str(request.time), list(request.options.convert))
+    ):
+        raise DataError(
+            f"the times in {request.time!r} look like a spreadsheet's day numbers; pass "
+            f"convert={{{request.time!r}: lambda day: (float(day) - 25569) * 86400}}, or for seconds "
+            f"convert={{{request.time!r}: float}}"
+        )
     measured = []
     for series in counts.series:
         summaries = series.counts.summarize(counts.numbers, counts.drop_missing)
