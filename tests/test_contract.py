@@ -206,3 +206,20 @@ def test_threads_lose_no_count(options):
     for thread in threads:
         thread.join()
     assert (profile.total, sum(profile["x", "y"].to_dict().values()), failures) == (408_000, 408_000, [])
+
+
+@pytest.mark.parametrize("options", [*KINDS, {"memory": "1MiB"}], ids=str)
+def test_a_histogram_read_after_every_event_equals_one_batch(options):
+    rng = random.Random(0)
+    values = rng.choices([None, True, 1, 2.0, "a", "é", "long " * 9, (1,), *map(str, range(200))], k=3000)
+    timed = isinstance(options.get("window", options.get("half_life")), str)
+    single = se.Histogram(**options)
+    for at, value in enumerate(values):
+        single.add(value, time=at if timed else None)
+        bits = single.entropy()
+    batch = se.Histogram(**options)
+    batch.update(values, times=range(3000) if timed else None)
+    tolerance = 1e-11 if "half_life" in options else 0
+    assert bits == pytest.approx(batch.entropy(), abs=tolerance, rel=0)
+    assert single.total == pytest.approx(batch.total)
+    assert single.most_common(1)[0][1] == pytest.approx(batch.most_common(1)[0][1])

@@ -256,6 +256,12 @@ cdef class Budget(Deferring):
         self.defers = False
         return 0
 
+    cdef bint add_known(self, Key key, int spellings) noexcept:
+        return not self.sketch_count and Deferring.add_known(self, key, spellings)
+
+    cdef double ready_entropy(self, Py_ssize_t variable) noexcept:
+        return -1 if self.sketch_count else Deferring.ready_entropy(self, variable)
+
     cdef double entropy_of(self, Py_ssize_t variable) except -1:
         return NAN if self.is_sketch(variable) else Tally.entropy_of(self, variable)
 

@@ -44,12 +44,25 @@ cdef class Counts:
 
 cdef void include_counts(Summary* summary, const int64_t* counts, Py_ssize_t size) noexcept nogil
 cdef void add_summary(Summary* summary, const Summary* other) noexcept nogil  # of whole counts
+# Takes 1 from one cell of whole counts, unless it is -1, and adds 1 to another.
+cdef void move_one(Counts counts, int64_t source, uint32_t target) noexcept nogil
 cdef double whole_entropy(const Summary* summary) noexcept nogil
 cdef double real_entropy(const Summary* summary) noexcept nogil
 
 
 cdef inline bint is_occupied(Counts counts, Py_ssize_t cell) noexcept nogil:
     return (<int64_t*>counts.cells.data)[cell] != 0
+
+
+cdef inline double entropy_if_ready(Counts counts) noexcept nogil:
+    if counts.credit < 0:
+        return -1
+    counts.credit = credit_of(counts)
+    return real_entropy(&counts.summary) if counts.real else whole_entropy(&counts.summary)
+
+
+cdef inline Py_ssize_t credit_of(Counts counts) noexcept nogil:
+    return (counts.size >> 2) + 8
 
 
 cdef inline Weights weights_from(Weights weights, Py_ssize_t start) noexcept nogil:

@@ -79,7 +79,9 @@ cdef double whole_entropy(const Summary* summary) noexcept nogil:
     if not excess.high >> 63:
         return 0.0
     cdef uint64_t low = -excess.low, high = ~excess.high + (low == 0)
-    cdef double scaled = <double>high * 18446744073709551616.0 + <double>low
+    # In signed pieces, because converting an unsigned number branches on its top bit.
+    cdef double scaled = <double><int64_t>(low >> 32) * 4294967296.0 + <double><uint32_t>low
+    scaled += <double><int64_t>high * 18446744073709551616.0
     return scaled / <double>summary.total / <double>(<uint64_t>1 << FRACTION_BITS)
 
 
@@ -149,6 +151,13 @@ cdef inline void add_whole_cell(Counts self, uint32_t cell, int64_t weight) noex
         exclude_whole(&self.summary, count[0])
         include_whole(&self.summary, count[0] + weight)
     count[0] += weight
+
+
+cdef void move_one(Counts counts, int64_t source, uint32_t target) noexcept nogil:
+    counts.credit = max(-1, counts.credit - 2)
+    if source >= 0:
+        add_whole_cell(counts, source, -1)
+    add_whole_cell(counts, target, 1)
 
 
 cdef inline void add_real_cell(Counts self, uint32_t cell, double weight) noexcept nogil:
@@ -231,7 +240,7 @@ cdef class Counts:
             if not (self.real or self.drop_missing):
                 include_counts(&summary, <int64_t*>self.cells.data, self.size)
             self.summary = summary
-        self.credit = self.size // 4 + 8
+        self.credit = credit_of(self)
         return &self.summary
 
     cdef size_t footprint(self) noexcept nogil:

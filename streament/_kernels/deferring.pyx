@@ -11,13 +11,13 @@ from libc.string cimport memset
 from .backlog cimport PARTS, STAGED_WORDS, Backlog, Counter, release_counter
 from .bits cimport item_at
 from .columns cimport Column
-from .counts cimport Counts, Summary, Weights, is_occupied
+from .counts cimport Counts, Summary, Weights, entropy_if_ready, is_occupied, move_one
 from .dictionary cimport GROUP, Dictionary
 from .joint cimport PAIR_TAG, JointCounts, member_at
 from .keys cimport INTEGER, Key, is_indirect, is_missing, scalar_key, tag_of
 from .memory cimport Buffer, release, reserve, resize
 from .store cimport Rows, begin_change
-from .tally cimport Tally
+from .tally cimport Tally, known_cell
 
 cnp.import_array()
 
@@ -235,6 +235,16 @@ cdef class Deferring(Tally):
             if (<JointCounts>item_at(self.counts, variable)).is_deferred:
                 (<Backlog>backlog_at(self, variable)).commit(rows.count)
         return 0
+
+    cdef bint add_known(self, Key key, int spellings) noexcept:
+        cdef int64_t cell = known_cell(self, key, spellings)
+        if cell >= 0:
+            move_one(<Counts>item_at(self.counts, 0), -1, cell)
+            self.whole_total += 1
+        return cell >= 0
+
+    cdef double ready_entropy(self, Py_ssize_t variable) noexcept:
+        return entropy_if_ready(<Counts>item_at(self.counts, variable)) if self.deferrals is None else -1
 
     cdef Summary* summary_of(self, Py_ssize_t variable) except NULL:
         if not backlog_at(self, variable):

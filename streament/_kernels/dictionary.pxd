@@ -45,3 +45,7 @@ cdef class Dictionary:
     cdef int64_t find(self, Key key) except -2 nogil
     cdef size_t footprint(self) noexcept nogil
     cdef int clear(self) except -1 nogil
+
+
+# The id of a key that is here, brings no new spelling and is found without Python code; or else -1.
+cdef int64_t known_id(Dictionary dictionary, Key key, int spellings) noexcept nogil

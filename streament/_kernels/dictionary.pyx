@@ -92,6 +92,12 @@ cdef inline int64_t probe(Dictionary self, Key key, uint64_t hashed, bint insert
     return append(self, key, hashed, at) if insert else -1
 
 
+cdef int64_t known_id(Dictionary dictionary, Key key, int spellings) noexcept nogil:
+    if dictionary.unindexed or spellings & ~dictionary.spellings or tag_of(key) == OBJECT:
+        return -1
+    return probe(dictionary, key, slot_hash(hash_key(key, seed_a, seed_b), dictionary.mixer), False)
+
+
 cdef int refuse_more_values() except -1 with gil:
     raise MemoryError(f"one variable can hold at most {MOST_VALUES:,} distinct values")
 

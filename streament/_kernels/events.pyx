@@ -1,23 +1,18 @@
 """The calls that are made once per event. Histogram and Profile inherit them, for speed."""
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from libc.stdint cimport int64_t, uint8_t
+from cpython.object cimport PyObject
+from libc.stdint cimport int64_t
 
 from .counts cimport Weights
 from .guard cimport Guard
-from .keys cimport Key, is_missing, text_key
-from .objects cimport key_from_object
+from .keys cimport Key, is_missing
+from .objects cimport key_from_object, read_ascii
 from .records cimport check_width, field_of
 from .store cimport Store, begin_change
 
 from .times import instant
 from .weights import checked_weights
-
-
-cdef extern from "Python.h":
-    bint PyUnicode_IS_COMPACT_ASCII(object text)
-    Py_ssize_t PyUnicode_GET_LENGTH(object text)
-    void* PyUnicode_DATA(object text)
 
 
 cdef Py_ssize_t FEW_ROWS = 2048
@@ -79,7 +74,15 @@ cdef class Events:
         finally:
             self._guard.leave()
 
+    cdef inline bint is_idle(self) noexcept:
+        """Work that runs no Python code then needs no lock, because it never lets go of the GIL."""
+        return self._guard.depth == 0 and self._store is not None
+
     cdef inline double plugin_bits(self, Py_ssize_t variable) except -1:
+        cdef double bits = self._store.ready_entropy(variable) if self.is_idle() else -1
+        return bits if bits >= 0 else self.locked_bits(variable)
+
+    cdef double locked_bits(self, Py_ssize_t variable) except -1:
         self._guard.enter()
         try:
             (<Store?>self._store).settle()
@@ -98,12 +101,11 @@ cdef class ValueEvents(Events):
         cdef Key key
         cdef int spellings = 0
         cdef list keep_alive
-        if type(x) is str and PyUnicode_IS_COMPACT_ASCII(x):
-            key = text_key(<uint8_t*>PyUnicode_DATA(x), PyUnicode_GET_LENGTH(x))
-        else:
+        if not read_ascii(<PyObject*>x, &key):
             keep_alive = []
             key_from_object(x, &key, &spellings, keep_alive)
-        self.count_row(&key, &spellings, weight, time)
+        if not (weight is ONE and time is None and self.is_idle() and self._store.add_known(key, spellings)):
+            self.count_row(&key, &spellings, weight, time)
 
     def entropy(self, base=TWO, method=PLUGIN):
         """Shannon entropy. The plug-in value costs O(1) for each event since it was last read."""

@@ -4,6 +4,8 @@ import time
 
 from libc.stdint cimport INT64_MIN, int64_t
 
+from .bits cimport item_at
+from .counts cimport Counts, entropy_if_ready
 from .tally cimport Tally
 
 
@@ -32,6 +34,9 @@ cdef class Forgetting(Tally):
         if self.clock == WALL and not self.busy:
             self.advance(time.time_ns())
         return 0
+
+    cdef double ready_entropy(self, Py_ssize_t variable) noexcept:
+        return -1 if self.clock == WALL else entropy_if_ready(<Counts>item_at(self.counts, variable))
 
     cdef void forget(self) noexcept nogil:
         pass

@@ -3,26 +3,15 @@
 cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.object cimport PyObject
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 
 from .array_column cimport padded_text_key
-from .bits cimport load64, prefetch
+from .bits cimport prefetch
 from .columns cimport Column
 from .dictionary cimport GROUP, Dictionary
-from .keys cimport (
-    AS_INT,
-    INLINE,
-    LONG_TEXT,
-    Key,
-    bytes_of,
-    is_indirect,
-    length_of,
-    long_key,
-    tag_of,
-    text_key,
-)
+from .keys cimport AS_INT, LONG_TEXT, Key, bytes_of, is_indirect, length_of, long_key, tag_of
 from .memory cimport Buffer, release, reserve
-from .objects cimport key_from_object
+from .objects cimport key_from_object, read_ascii
 from .utf8 cimport to_utf8
 
 cnp.import_array()
@@ -32,7 +21,6 @@ cdef extern from "Python.h":
     bint PyUnicode_CheckExact(PyObject* value)
     bint PyFloat_CheckExact(PyObject* value)
     bint PyLong_CheckExact(PyObject* value)
-    bint PyUnicode_IS_COMPACT_ASCII(PyObject* text)
     Py_ssize_t PyUnicode_GET_LENGTH(PyObject* text)
     bint PyUnicode_IS_COMPACT(PyObject* text)
     int PyUnicode_KIND(PyObject* text)
@@ -43,21 +31,6 @@ cdef extern from "Python.h":
 cdef enum:
     AHEAD = 96  # how many objects are on their way from memory
     LONGEST_ENCODED = 128  # characters of a string that is encoded here; Python encodes longer ones
-
-
-cdef inline bint read_ascii(PyObject* value, Key* key) noexcept:
-    if not (PyUnicode_CheckExact(value) and PyUnicode_IS_COMPACT_ASCII(value)):
-        return False
-    cdef const uint8_t* text = <uint8_t*>PyUnicode_DATA(value)
-    cdef size_t length = PyUnicode_GET_LENGTH(value), front = min(length, <size_t>8)
-    if length == 0 or length > INLINE:
-        key[0] = text_key(text, length)
-        return True
-    # The same key without branches on the length: the object's header makes it safe to read before the text.
-    key.low = load64(text + front - 8) >> (64 - 8 * front)
-    key.high = load64(text + length - 8) >> (-8 * length & 63) & -<uint64_t>(length > 8)
-    key.high |= <uint64_t>length << 56
-    return True
 
 
 cdef inline Py_ssize_t encode_text(PyObject* text, uint8_t* out) noexcept:

@@ -38,6 +38,9 @@ cdef class Store:
     # Catches up with the wall clock. The caller does it once before the reads that belong together.
     cdef int settle(self) except -1
     cdef double entropy_of(self, Py_ssize_t variable) except -1
+    # Shortcuts that neither allocate nor run Python code. They return False, or -1, to decline.
+    cdef bint add_known(self, Key key, int spellings) noexcept  # one event of the only column
+    cdef double ready_entropy(self, Py_ssize_t variable) noexcept
     cdef int check_variable(self, Py_ssize_t variable) except -1
 
 

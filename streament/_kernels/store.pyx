@@ -117,6 +117,12 @@ cdef class Store:
     cdef int settle(self) except -1:
         return 0
 
+    cdef bint add_known(self, Key key, int spellings) noexcept:
+        return False
+
+    cdef double ready_entropy(self, Py_ssize_t variable) noexcept:
+        return -1
+
     cdef double entropy_of(self, Py_ssize_t variable) except -1:
         raise NotImplementedError
 

@@ -1,6 +1,9 @@
 from libc.stdint cimport int64_t, uint32_t
 
-from .counts cimport Summary, Weights
+from .bits cimport item_at
+from .counts cimport Counts, Summary, Weights
+from .dictionary cimport Dictionary, known_id
+from .keys cimport Key
 from .memory cimport Buffer
 from .store cimport Rows, Store
 from .terms cimport Compensated
@@ -43,3 +46,11 @@ cdef class Tally(Store):
     # What stored counts must be multiplied by.
     cdef double scale(self) noexcept nogil
     cdef size_t footprint(self) noexcept nogil
+
+
+cdef inline int64_t known_cell(Tally tally, Key key, int spellings) noexcept nogil:
+    """For add_known: the cell that a value of the first column already has, or -1."""
+    cdef int64_t cell = known_id(<Dictionary>item_at(tally.dictionaries, 0), key, spellings)
+    if tally.real or tally.whole_total >> 62 or cell >= (<Counts>item_at(tally.counts, 0)).size:
+        return -1
+    return cell

@@ -9,10 +9,13 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
+from .bits cimport item_at
+from .counts cimport Counts, move_one
 from .forgetting cimport Forgetting, arrival, elapsed
+from .keys cimport Key
 from .memory cimport Buffer, release, resize
 from .store cimport Rows
-from .tally cimport Tally
+from .tally cimport Tally, known_cell
 
 cnp.import_array()
 
@@ -87,6 +90,18 @@ cdef class Window(Forgetting):
         self.push(rows)
         self.forget()
         return 0
+
+    cdef bint add_known(self, Key key, int spellings) noexcept:
+        if self.by_time or self.weights.size or self.tail == self.capacity:
+            return False
+        cdef int64_t cell = known_cell(self, key, spellings)
+        if cell < 0:
+            return False
+        cdef bint is_full = <uint64_t>(self.tail - self.head) == self.length
+        move_one(<Counts>item_at(self.counts, 0), <int64_t>self.ids_of(0)[self.head] if is_full else -1, cell)
+        self.ids_of(0)[self.tail] = cell
+        self.head, self.tail, self.whole_total = self.head + is_full, self.tail + 1, self.whole_total + 1 - is_full
+        return True
 
     cdef inline void push(self, const Rows* rows) noexcept nogil:
         cdef Py_ssize_t column, row
