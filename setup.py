@@ -48,7 +48,6 @@ class BuildKernels(build_ext):
             self.extensions,
             build_dir=BUILD_DIRECTORY,
             nthreads=JOBS,
-            cache="CYTHON_CACHE_DIR" in os.environ,
             compiler_directives={
                 "language_level": 3,
                 "auto_pickle": False,

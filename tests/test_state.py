@@ -80,7 +80,7 @@ def test_other_types_pickle_but_do_not_save(value, tmp_path):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_state_goes_on_to_the_last_bit(duplicate, options, seed):
     rows, rng = make_rows(seed, 3000), random.Random(seed)
-    choices = [1] if seed % 2 else [0, 1, 200] if "window" in options else [0, 0.1, 3]
+    choices = [1] if seed % 2 else [0, 1, 200] if options.keys() & {"window", "memory"} else [0, 0.1, 3]
     weights = [rng.choice(choices) for _ in rows]
     original = se.Profile(VARIABLES, **options)
     twin = duplicate(original)

@@ -176,7 +176,7 @@ cdef class BucketCounts:
 
     def absorb(self, BucketCounts other not None, ids):
         """Take over other, whose id i is ids[i] here."""
-        ids = np.require(ids, np.uint32, "CA")
+        ids = np.require(ids, np.uint32, ("C", "A"))
         if other is self or len(ids) < other.values:
             raise ValueError("every id of the other counts needs its id here")
         self.fit_values(int(ids.max(initial=0)) + 1)

@@ -90,7 +90,7 @@ def foreign_rows(KeyColumn column not None, bint only_unstable):
 
 def overwrite(KeyColumn column not None, rows, Column values not None):
     """Put these values at these rows of a column that a scanner lent."""
-    cdef cnp.ndarray positions = np.require(rows, np.uint32, "CA")
+    cdef cnp.ndarray positions = np.require(rows, np.uint32, ("C", "A"))
     cdef const uint32_t* targets = <uint32_t*>cnp.PyArray_DATA(positions)
     cdef KeyColumn owned = KeyColumn(values)
     cdef Py_ssize_t index

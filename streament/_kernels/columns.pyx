@@ -173,7 +173,7 @@ cdef class CodedColumn(Column):
         if codes.dtype == np.uint32 and values.length < 2**31:
             codes = codes.view(np.int32)
         signed = codes.dtype if codes.dtype.kind == "i" and codes.dtype.isnative else np.int64
-        self.codes = np.require(codes, signed, "CA").reshape(-1)
+        self.codes = np.require(codes, signed, ("C", "A")).reshape(-1)
         self.values = values
         self.length, self.spellings = len(self.codes), values.spellings
 

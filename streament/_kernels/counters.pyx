@@ -114,7 +114,7 @@ cdef class Counters:
 
     def restore(self, counts, int64_t total):
         """Take over the array() of counters of the same size."""
-        cdef cnp.ndarray cells = np.require(counts, np.uint64 if total >> 32 else np.uint32, "CA")
+        cdef cnp.ndarray cells = np.require(counts, np.uint64 if total >> 32 else np.uint32, ("C", "A"))
         if <size_t>cnp.PyArray_NBYTES(cells) != self.cells.size:
             raise ValueError("the counters are of another size")
         memcpy(self.cells.data, cnp.PyArray_DATA(cells), self.cells.size)

@@ -98,7 +98,9 @@ def entropy_bits(counts):
     cdef Summary summary
     cdef Py_ssize_t index
     cdef bint real = np.asarray(counts).dtype.kind == "f"
-    cdef cnp.ndarray cells = np.require(np.sort(counts, None) if real else counts, "d" if real else "q", "CA")
+    cdef cnp.ndarray cells = np.require(
+        np.sort(counts, None) if real else counts, "d" if real else "q", ("C", "A")
+    )
     cdef void* data = cnp.PyArray_DATA(cells)
     memset(&summary, 0, sizeof(summary))
     for index in range(cnp.PyArray_SIZE(cells)):
@@ -111,8 +113,8 @@ def entropy_bits(counts):
 
 def summarize_groups(groups, counts, Py_ssize_t group_count):
     """For each group of whole counts: its total, how many there are, their entropy, and the largest's row."""
-    cdef cnp.ndarray group_array = np.require(groups, np.uint32, "CA")
-    cdef cnp.ndarray count_array = np.require(counts, np.int64, "CA")
+    cdef cnp.ndarray group_array = np.require(groups, np.uint32, ("C", "A"))
+    cdef cnp.ndarray count_array = np.require(counts, np.int64, ("C", "A"))
     if len(group_array) != len(count_array) or group_array.max(initial=0) >= max(group_count, 1):
         raise ValueError("each count needs a group below group_count")
     cdef cnp.ndarray summary_array = np.zeros((group_count + 1, sizeof(Summary) // 8), np.int64)

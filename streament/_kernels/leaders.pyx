@@ -206,7 +206,7 @@ cdef class Leaders:
 
     def restore(self, table, columns):
         """Add what table() and column() gave."""
-        cdef cnp.ndarray rows = np.require(table, np.uint64, "CA").reshape(-1, 3)
+        cdef cnp.ndarray rows = np.require(table, np.uint64, ("C", "A")).reshape(-1, 3)
         cdef Leader* entries = <Leader*>cnp.PyArray_DATA(rows)
         cdef cnp.ndarray row = np.empty((self.arity, 2), np.uint64)
         cdef Key* keys = <Key*>cnp.PyArray_DATA(row)

@@ -89,7 +89,7 @@ cdef inline int64_t number_of(Key key, int kind) noexcept nogil:
 
 def pack_values(Dictionary dictionary not None, ids=None):
     """The kinds, numbers, text and objects of the values with these ids, or of all but the missing one."""
-    cdef cnp.ndarray chosen = None if ids is None else np.require(ids, np.uint32, "CA")
+    cdef cnp.ndarray chosen = None if ids is None else np.require(ids, np.uint32, ("C", "A"))
     if ids is not None and chosen.max(initial=0) >= dictionary.size:
         raise IndexError("an id is not one of the dictionary's values")
     cdef const uint32_t* at = NULL if ids is None else <uint32_t*>cnp.PyArray_DATA(chosen)
@@ -176,7 +176,7 @@ cdef inline void widen(cnp.ndarray array, Py_ssize_t start, Py_ssize_t count, in
 cdef cnp.ndarray checked(cnp.ndarray array, str kind, Py_ssize_t length):
     if array.dtype.kind != kind or array.ndim != 1 or len(array) != length:
         raise DataError("an array has the wrong type or length")
-    return np.require(array, np.float64 if kind == "f" else array.dtype.newbyteorder("="), "CA")
+    return np.require(array, np.float64 if kind == "f" else array.dtype.newbyteorder("="), ("C", "A"))
 
 
 cdef int key_of_next(objects, Key* key, list keep_alive) except -1 with gil:
@@ -275,7 +275,7 @@ def stored_counts(Tally tally not None, Py_ssize_t variable):
 
 def joint_ids(Tally tally not None, Py_ssize_t variable, cells):
     """For each of a joint's columns, the ids in these cells, which come from stored_counts()."""
-    return (<JointCounts?>tally.counts[variable]).ids_of(np.require(cells, np.uint32, "CA"))
+    return (<JointCounts?>tally.counts[variable]).ids_of(np.require(cells, np.uint32, ("C", "A")))
 
 
 def real_total(Tally tally not None):

@@ -25,7 +25,7 @@ def row_hashes(list dictionaries not None, list columns not None, uint64_t seed)
     cdef Key keys[GROUP]
     cdef uint64_t fingerprints[GROUP]
     for dictionary, column in zip(dictionaries, columns, strict=True):
-        id_array = np.require(column, np.uint32, "CA")
+        id_array = np.require(column, np.uint32, ("C", "A"))
         if id_array.size != count or id_array.max(initial=0) >= dictionary.size:
             raise ValueError("each row needs an id in each dictionary")
         ids, start = <uint32_t*>cnp.PyArray_DATA(id_array), 0
