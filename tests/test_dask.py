@@ -212,3 +212,10 @@ def test_a_worker_is_killed_midway(client, tmp_path, function):
     assert list(result if function == "summary" else result.summary()) == list(
         se.scan(path, threads=1).summary()
     )
+
+
+def test_sketches_merge_across_workers(client, path):
+    client.wait_for_workers(2)
+    sketched = se.dask.scan(path, ["id"], memory="128KiB", range_bytes="500kB")
+    assert not sketched.exact and sketched.total == 30_000
+    assert sketched.entropy("id") == pytest.approx(se.scan(path, ["id"]).entropy("id"), abs=0.3)
