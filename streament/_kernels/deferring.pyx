@@ -16,6 +16,7 @@ from .dictionary cimport GROUP, Dictionary
 from .joint cimport PAIR_TAG, JointCounts, member_at
 from .keys cimport INTEGER, Key, is_indirect, is_missing, scalar_key, tag_of
 from .memory cimport Buffer, release, reserve, resize
+from .signals cimport obey_ctrl_c
 from .store cimport Rows, begin_change
 from .tally cimport Tally, known_cell
 
@@ -155,7 +156,7 @@ cdef int move_backlog_to_cells(
     Backlog backlog, int tag, Counts counts, Dictionary dictionary, Counter* counter, Buffer* scratch
 ) except -1 nogil:
     """A part at a time, so that a failure loses nothing. Without a dictionary, counts is a grid."""
-    cdef Py_ssize_t part, row, distinct
+    cdef Py_ssize_t part, row, distinct, unchecked = 0
     cdef const uint64_t* words
     cdef uint32_t* cells
     cdef Key* keys
@@ -181,6 +182,7 @@ cdef int move_backlog_to_cells(
             counts.grow(dictionary.size)
         counts.add(cells, distinct, Weights(<int64_t*>counter.counts.data + 1, NULL), 1)
         backlog.forget_part(part)
+        obey_ctrl_c(&unchecked, distinct)
     return 0
 
 

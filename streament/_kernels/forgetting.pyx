@@ -6,6 +6,7 @@ from libc.stdint cimport INT64_MIN, int64_t
 
 from .bits cimport item_at
 from .counts cimport Counts, entropy_if_ready
+from .store cimport begin_change
 from .tally cimport Tally
 
 
@@ -43,9 +44,13 @@ cdef class Forgetting(Tally):
 
     def advance(self, int64_t now):
         """Move the clock forward to this time."""
-        self.now = max(self.now, now)
-        self.forget()
-        self.tidy()
+        begin_change(self)
+        try:
+            self.now = max(self.now, now)
+            self.forget()
+            self.tidy()
+        finally:
+            self.busy = False
 
     def resume(self, Clock clock, int64_t now):
         """Set the clock as another store, or a saved one, had it."""

@@ -11,6 +11,7 @@ from .counts cimport Counts, is_occupied
 from .dictionary cimport GROUP, Dictionary
 from .keys cimport Key, bytes_key, bytes_of, scalar_key
 from .memory cimport Buffer, release, reserve, resize
+from .signals cimport obey_ctrl_c
 
 cnp.import_array()
 
@@ -180,12 +181,13 @@ cdef class JointCounts(Counts):
     cdef int translate(self, JointCounts other, const Buffer* id_maps, uint32_t* cells) except -1 nogil:
         cdef uint32_t sources[GROUP]
         cdef uint32_t targets[GROUP]
-        cdef Py_ssize_t row, member, group, cell = 0
+        cdef Py_ssize_t row, member, group, cell = 0, unchecked = 0
         cdef uint32_t id_
         reserve(&self.packed, GROUP * self.arity, 4)
         if self.hashed is not None:
             self.hashed.index()
         while cell < other.size:
+            obey_ctrl_c(&unchecked, GROUP if id_maps else 0)
             group = 0
             while cell < other.size and group < GROUP:
                 sources[group] = cell

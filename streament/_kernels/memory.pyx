@@ -13,6 +13,14 @@ cdef enum:
 
 # Threads race on this, which only moves the next check a little.
 cdef Py_ssize_t unchecked_growth = 0
+cdef Py_ssize_t until_failure = 0
+
+
+def fail_allocation(Py_ssize_t nth):
+    """For tests: make the nth allocation from now fail, or none for 0. Returns how many were still to go."""
+    global until_failure
+    before, until_failure = until_failure, nth
+    return before
 
 
 cdef int refuse(size_t count, size_t item_size) except -1 with gil:
@@ -27,7 +35,11 @@ cdef bint has_room(size_t size) except -1 with gil:
 
 
 cdef int resize(Buffer* buffer, size_t count, size_t item_size) except -1 nogil:
-    global unchecked_growth
+    global unchecked_growth, until_failure
+    if until_failure:
+        until_failure -= 1
+        if not until_failure:
+            refuse(count, item_size)
     if item_size and count > (SIZE_MAX // 4) // item_size:
         refuse(count, item_size)
     cdef size_t size = count * item_size

@@ -43,6 +43,7 @@ from .keys cimport (
 )
 from .memory cimport reserve
 from .objects cimport key_from_object
+from .signals cimport obey_ctrl_c
 from .tally cimport Tally
 from .terms cimport Compensated
 
@@ -210,7 +211,7 @@ def unpack_values(Dictionary dictionary not None, kinds, numbers, text, list obj
 
     With `repeats`, values may be there already, and the ids are returned.
     """
-    cdef Py_ssize_t row, group, start = 0, count = len(numbers), first = dictionary.size
+    cdef Py_ssize_t row, group, start = 0, unchecked = 0, count = len(numbers), first = dictionary.size
     if len(kinds) == 1:
         kinds = np.full(count, kinds[0])
     cdef cnp.ndarray kind_array = checked(kinds, "u", count), text_array = checked(text, "u", len(text))
@@ -256,6 +257,7 @@ def unpack_values(Dictionary dictionary not None, kinds, numbers, text, list obj
             else:
                 dictionary.intern_distinct(keys, group, ids)
             start, kind = start + group, kind + group
+            obey_ctrl_c(&unchecked, group)
     if not repeats and (dictionary.size != first + count or has_repeats(dictionary, first)):
         raise DataError("a value is absent or listed twice")
     if text_left or objects_left:
@@ -321,7 +323,7 @@ def restore_column(Tally tally not None, Py_ssize_t column, counts):
 def restore_joint(Tally tally not None, Py_ssize_t variable, ids, counts):
     """Count a joint's rows, given an array of ids for each of its columns."""
     cdef JointCounts joint = tally.counts[variable]
-    cdef Py_ssize_t member, column, group, start = 0, count = len(counts)
+    cdef Py_ssize_t member, column, group, start = 0, unchecked = 0, count = len(counts)
     cdef cnp.ndarray given = checked(counts, "f" if tally.real else "i", count)
     sizes = [tally.dictionaries[column].size for column in tally.joints[variable - tally.width]]
     for run, size in zip(ids, sizes, strict=True):
@@ -339,6 +341,7 @@ def restore_joint(Tally tally not None, Py_ssize_t variable, ids, counts):
                 memcpy(by_column + column * GROUP, cnp.PyArray_GETPTR2(table, member, start), 4 * group)
             joint.locate(by_column, GROUP, group, cells)
             add_group(joint, cells, given, start, group)
+            obey_ctrl_c(&unchecked, group)
             start += group
     if np.count_nonzero(stored_counts(tally, variable)) != count:
         raise DataError("a joint lists a row twice")

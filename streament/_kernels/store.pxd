@@ -23,6 +23,7 @@ cdef class Store:
     cdef readonly bint drop_missing
     cdef readonly bint takes_fractions
     cdef bint busy  # a change is under way, which a value's __eq__ or a signal handler must not disturb
+    cdef public object stop  # None, or an event that ends an update early, where signals do not reach
     cdef readonly Py_ssize_t rows_counted  # by the last update
     cdef readonly Py_ssize_t last_variable  # the one being worked on when a call failed
 

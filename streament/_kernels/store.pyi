@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from .columns import Column
 
 @disjoint_base
 class Store:
+    stop: Event | None
     @property
     def width(self) -> int: ...
     @property

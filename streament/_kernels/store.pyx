@@ -8,6 +8,7 @@ from .columns cimport Column
 from .counts cimport Weights, weights_from
 from .keys cimport Key
 from .memory cimport Buffer, release, resize
+from .signals cimport VALUES_BETWEEN_SIGNALS
 
 cnp.import_array()
 
@@ -17,7 +18,6 @@ cdef enum:
     MANY_JOINTS = 16
     LONG_SLICE = 32768  # many joints cannot all stay in cache, so each is given more rows at a go
     SCRATCH_IDS = 32 << 20
-    VALUES_BETWEEN_SIGNALS = 1 << 20
 
 
 cdef void* data_of(cnp.ndarray array, int dtype, Py_ssize_t length) except NULL:
@@ -80,13 +80,19 @@ cdef class Store:
                     with nogil:
                         add_slices(self, batch, &everything)
                     PyErr_CheckSignals()
+                    if self.stop is not None and self.stop.is_set():
+                        break
         finally:
             self.busy = False
             release(&scratch)
 
     def check(self, bint real, double weight, bint has_times):
         """Refuse now what would be refused in the middle of several updates that weigh this much in all."""
-        self.admit(real, weight, has_times)
+        begin_change(self)
+        try:
+            self.admit(real, weight, has_times)
+        finally:
+            self.busy = False
 
     def refresh(self):
         """Catch up with the wall clock, before reading."""

@@ -13,7 +13,8 @@ from .dictionary cimport GROUP, Dictionary
 from .joint cimport JointCounts, member_at, new_joint
 from .keys cimport Key
 from .memory cimport Buffer, release, resize
-from .store cimport Rows, Store
+from .signals cimport obey_ctrl_c
+from .store cimport Rows, Store, begin_change
 from .terms cimport add_real, value_of
 
 cnp.import_array()
@@ -88,9 +89,10 @@ cdef int translate_values(Dictionary into, Dictionary source, Counts counts, uin
     cdef Key keys[GROUP]
     cdef uint32_t sources[GROUP]
     cdef uint32_t targets[GROUP]
-    cdef Py_ssize_t row, group, cell = 0
+    cdef Py_ssize_t row, group, cell = 0, unchecked = 0
     into.index()
     while cell < counts.size:
+        obey_ctrl_c(&unchecked, GROUP)
         group = 0
         while cell < counts.size and group < GROUP:
             keys[group], sources[group] = (<Key*>source.entries.data)[cell], cell
@@ -256,9 +258,13 @@ cdef class Tally(Store):
         if other is self or other.width != self.width or other.joints != self.joints:
             raise ValueError("only another store of the same variables can be added")
         Tally.admit(self, other.real, weight, False)
-        resize(&holder, self.variable_count, sizeof(Buffer))
-        cdef Buffer* targets = <Buffer*>holder.data
+        cdef Buffer* targets = NULL
+        cdef bint other_was_busy = other.busy
+        begin_change(self)
+        other.busy = True
         try:
+            resize(&holder, self.variable_count, sizeof(Buffer))
+            targets = <Buffer*>holder.data
             with nogil:
                 translate_all(self, other, targets)
             new_ids = tuple([
@@ -279,13 +285,18 @@ cdef class Tally(Store):
                     self.whole_total += other.whole_total
             return new_ids
         finally:
-            for variable in range(self.variable_count):
+            self.busy, other.busy = False, other_was_busy
+            for variable in range(self.variable_count if targets else 0):
                 release(targets + variable)
             release(&holder)
 
     cdef tuple compact(self):
         cdef Tally fresh = Tally(self.width, self.joints, self.drop_missing)
         cdef tuple new_ids = fresh.add_tally(self, 1)
+        cdef JointCounts joint
+        for joint in fresh.counts[self.width:]:
+            if joint.hashed is not None:
+                joint.hashed.index()  # now, since retract() looks rows up and must not fail
         self.dictionaries, self.counts = fresh.dictionaries, fresh.counts
         return new_ids
 
