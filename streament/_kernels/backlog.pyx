@@ -19,6 +19,7 @@ from ..threads import available_cores, run_together
 cdef enum:
     FIRST_REVIEW = 1 << 20
     REPEATS_KEPT = 8  # entries for each distinct word, beyond which they are merged to save memory
+    WORDS_PER_RUN = 16  # what a run, however short, is reckoned to cost
     ENTRIES_PER_THREAD = 1 << 18
     FIRST_SHIFT = 52
 
@@ -29,6 +30,11 @@ cdef uint64_t seed = int.from_bytes(os.urandom(8))
 cdef inline size_t part_of(uint64_t word) noexcept nogil:
     # Not seeded, so that values come out in the same order in every run. One overfull part is only slower.
     return (word ^ word >> 29) * GOLDEN_RATIO >> 56
+
+
+cdef inline Py_ssize_t words_held(Backlog backlog) noexcept nogil:
+    """The entries and the list of runs, which is the larger after many small merges."""
+    return backlog.entries + backlog.run_count * WORDS_PER_RUN
 
 
 cdef void release_counter(Counter* counter) noexcept nogil:
@@ -99,7 +105,7 @@ cdef class Backlog:
         reserve(&self.staged, STAGED_WORDS, 8)
         if self.staged_count + count > STAGED_WORDS:
             self.seal()
-            if self.entries >= self.review_at:
+            if words_held(self) >= self.review_at:
                 merge_repeats(self)
         return <uint64_t*>self.staged.data + self.staged_count
 
@@ -139,12 +145,16 @@ cdef class Backlog:
 
     cdef int prepare_to_share(self, Backlog other) except -1:
         other.seal()
-        if self.entries >= self.review_at:
-            with nogil:
-                merge_repeats(self)
+        if words_held(other) >= other.review_at:
+            merge_repeats(other)
+        if words_held(self) >= self.review_at:
+            merge_repeats(self)
         reserve(&self.runs, self.run_count + other.run_count, sizeof(Run))
-        self.shared_arenas += [other.arena, *other.shared_arenas]
-        self.shared_bytes += other.arena.nbytes + other.shared_bytes
+        if other.arena.nbytes:  # What the other takes in later must not be kept alive from here.
+            other.shared_arenas.append(other.arena)
+            other.shared_bytes, other.arena = other.shared_bytes + other.arena.nbytes, Arena()
+        self.shared_arenas += other.shared_arenas
+        self.shared_bytes += other.shared_bytes
         return 0
 
     cdef void share(self, Backlog other) noexcept nogil:
@@ -156,6 +166,8 @@ cdef class Backlog:
     cdef Backlog translated(self, const void* first_ids, const void* second_ids):
         cdef Backlog result = Backlog()
         cdef Buffer pending = Buffer(NULL, NULL, 0)
+        if words_held(self) >= self.review_at:
+            merge_repeats(self)
         try:
             with nogil:
                 self.seal()
@@ -245,7 +257,7 @@ cdef int merge_repeats(Backlog self) except -1 with gil:
     try:
         with nogil:
             estimate = PARTS * self.count_part(0, &counter)
-            if self.entries > REPEATS_KEPT * estimate:
+            if words_held(self) > REPEATS_KEPT * estimate:
                 copy_counted(self, merged, &counter)
     finally:
         release_counter(&counter)
@@ -253,7 +265,7 @@ cdef int merge_repeats(Backlog self) except -1 with gil:
         self.runs, merged.runs = merged.runs, self.runs
         self.run_count, self.entries, self.arena = merged.run_count, merged.entries, merged.arena
         self.shared_arenas, self.shared_bytes = [], 0
-    self.review_at = max(self.entries + self.entries // 2, FIRST_REVIEW + REPEATS_KEPT * estimate)
+    self.review_at = max(words_held(self) * 3 // 2, FIRST_REVIEW + REPEATS_KEPT * estimate)
     return 0
 
 

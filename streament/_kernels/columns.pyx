@@ -215,6 +215,9 @@ cdef class CodedColumn(Column):
     ) except -1 nogil:
         if 2 * self.values.length > self.length:  # too few repeats to be worth remembering
             return Column.encode_group(self, dictionary, start, count, ids)
+        if self.known_in is not None and self.known_in is not dictionary and self.values.length > 16 * GROUP:
+            # A window changes its dictionary often, and each fresh start would cost a pass over the values.
+            return Column.encode_group(self, dictionary, start, count, ids)
         if self.known_in is not dictionary or self.known_ids.size != <size_t>(self.values.length + 1) * 4:
             self.start_remembering(dictionary)
         cdef uint32_t* known = <uint32_t*>self.known_ids.data

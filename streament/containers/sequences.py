@@ -54,6 +54,8 @@ def _reader(kind: Any) -> Callable[[Any], Column] | None:
         return ObjectColumn
     if kind is np.ndarray:
         return numpy_column
+    if kind is CodedColumn:  # it remembers ids, so each thread needs its own
+        return lambda column: column.slice(0, len(column))
     if issubclass(kind, Column):
         return lambda column: column
     if issubclass(kind, str):
