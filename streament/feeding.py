@@ -103,6 +103,8 @@ class Feed:
 
         feeds = [self, *(Feed() for _ in range(1, threads))]
         stores = [store, *(new_store() for _ in range(1, threads))]
+        for share in range(1, threads):
+            stores[share].stop = stop
         bounds = [batch.rows * share // threads for share in range(threads + 1)]
         try:
             run_together(
@@ -115,5 +117,8 @@ class Feed:
             before = store.total()
             try:
                 store.merge(stores.pop(1))
-            finally:  # Ctrl-C can come after a merge that was done
+            except BaseException:  # Ctrl-C can come after a merge that was done
                 self.counted += feed.counted if store.total() != before else 0
+                self.failed_store = store
+                raise
+            self.counted += feed.counted

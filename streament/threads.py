@@ -17,8 +17,8 @@ def available_cores() -> int:
 def run_together(tasks: Sequence[Callable[[], T]], stop: threading.Event) -> list[T]:
     """Run the first task here and each other one on a thread, and return their results.
 
-    The first error, or Ctrl-C, sets `stop`, and is raised once every task has returned. There is no
-    pool: its threads would not survive a fork.
+    The first error, or Ctrl-C, sets `stop`, and is raised once every task has returned. A task that can
+    get no thread runs here too. There is no pool: its threads would not survive a fork.
     """
     results: dict[int, T] = {}
     errors: list[BaseException] = []
@@ -34,10 +34,14 @@ def run_together(tasks: Sequence[Callable[[], T]], stop: threading.Event) -> lis
     try:
         for index in range(1, len(tasks)):
             thread = threading.Thread(target=run, args=(index,), name="streament", daemon=True)
-            thread.start()
+            try:
+                thread.start()
+            except RuntimeError:  # no room for its stack, or a limit on threads
+                break
             started.append(thread)
-        if tasks:
-            run(0)
+        for index in range(len(tasks)):
+            if not (0 < index <= len(started) or errors):
+                run(index)
         for thread in started:
             thread.join()
     except BaseException:

@@ -157,7 +157,11 @@ def _read_ahead(blocks: Iterator[bytes]) -> Blocks:
     for _ in range(_BLOCKS_AHEAD):
         turns.put(True)
     thread = threading.Thread(target=produce, name="streament-read", daemon=True)
-    thread.start()
+    try:
+        thread.start()
+    except RuntimeError:  # no room for its stack, or a limit on threads
+        yield from blocks
+        return
     try:
         while block := ready.get():
             if isinstance(block, BaseException):
