@@ -158,8 +158,8 @@ class Accumulator(Events):
                 self._variables.stored, self._store.dictionaries, other._store.dictionaries, strict=True
             )
             for name, *sides in pairs:
-                # The first values nearly always agree, which spares a pass over all of them.
-                if len({KeyColumn.of_dictionary(side, 1, 2).kind() for side in sides}) > 1:
+                # The first values nearly always settle it, which spares a pass over all of them.
+                if {KeyColumn.of_dictionary(side, 1, 2).kind() for side in sides} == {"text", "numbers"}:
                     ours, theirs = map(KeyColumn.of_dictionary, sides)
                     refuse_text_with_numbers(ours, theirs, name)
             try:
@@ -188,7 +188,12 @@ class Accumulator(Events):
                 self._add_remarks(other)
 
     def _check_mergeable(self, other: object) -> None:
-        if not isinstance(other, Accumulator) or self._variables.is_named != other._variables.is_named:
+        variables = getattr(other, "_variables", None)  # a view has none
+        if (
+            not isinstance(other, Accumulator)
+            or not variables
+            or self._variables.is_named != variables.is_named
+        ):
             raise TypeError(f"a {type(self).__name__} merges with another, not with {type(other).__name__}")
         self._variables.refuse_different(other._variables)
         if self._options != other._options:
@@ -239,6 +244,8 @@ class Accumulator(Events):
     def _checked(self, rows: int, weights: Any, times: Any) -> tuple[Any, Any]:
         if weights is not None:
             weights = checked_weights(weights)
+        if isinstance(times, str | bytes):
+            raise TypeError(f"times must be one time for each row, not the text {times!r:.80}")
         if times is not None and not isinstance(times, Nanoseconds):
             times = instants(to_column(times))
             if (absent := np.flatnonzero(times == NO_TIME)).size:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from numbers import Integral
 
 _SECOND = 10**9
 _NANOSECONDS = {
@@ -59,9 +60,9 @@ def format_span(nanoseconds: int) -> str:
 
 def parse_size(size: str | int) -> int:
     """The bytes in a size such as "64MiB" or "2GB"."""
-    if isinstance(size, bool) or not isinstance(size, str | int):
+    if isinstance(size, bool) or not isinstance(size, str | Integral):
         raise TypeError(f'a size is text such as "64MiB" or a number of bytes, not {size!r}')
-    count = _sum_amounts(size, _BYTES) if isinstance(size, str) else size
+    count = _sum_amounts(size, _BYTES) if isinstance(size, str) else int(size)
     if count is None or not 0 < count < 2**62:
         raise ValueError(f'{size!r} is no amount of memory; write it like "64MiB" or "2GB"')
     return count

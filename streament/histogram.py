@@ -116,7 +116,7 @@ class Histogram(ValueEvents, Accumulator):
         if not isinstance(parts, tuple) or len(parts) != len(names):
             raise TypeError(f"a value of {names} is a tuple of {len(names)}, not {value!r}")
         variable, places = source._variables.find(names)
-        if len(names) != len(source._variables.members_of(variable)):
+        if sorted(places) != list(range(len(source._variables.members_of(variable)))):
             counts = self._counts("looking up a value")
             chosen = np.ones(len(counts.counts), bool)
             for ids, values, part in zip(counts.ids, counts.values, parts, strict=True):

@@ -90,13 +90,14 @@ class LogLoss:
         bits, weight, _ = self._tally
         return in_base(bits / weight if weight else 0.0, base)
 
-    def merge(self, other: "LogLoss") -> None:
-        """Add the rows that another LogLoss has seen."""
+    def merge(self, other: "LogLoss") -> Self:
+        """Add the rows that another LogLoss has seen, in place, and return this one."""
         if not isinstance(other, LogLoss):
             raise TypeError(f"a LogLoss merges with another LogLoss, not with a {type(other).__name__}")
         if set(self.classes or ()) != set(other.classes or ()):
             raise ValueError(f"cannot merge the classes {self.classes!r:.200} and {other.classes!r:.200}")
         self._include(other._tally)
+        return self
 
     def copy(self) -> Self:
         """An independent LogLoss in the same state."""
@@ -137,9 +138,10 @@ class LogLoss:
     def __add__(self, other: "LogLoss") -> Self:
         if not isinstance(other, LogLoss):
             return NotImplemented
-        result = self.copy()
-        result.merge(other)
-        return result
+        return self.copy().merge(other)
+
+    def __iadd__(self, other: "LogLoss") -> Self:
+        return self.merge(other)
 
     def __radd__(self, other: int) -> Self:
         return self.copy() if isinstance(other, int) and other == 0 else NotImplemented

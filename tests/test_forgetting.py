@@ -136,3 +136,12 @@ def test_a_child_forked_in_the_middle_of_updates_goes_on():
     finally:
         stop.set()
         thread.join()
+
+
+def test_rank_uses_only_the_rows_that_the_wall_clock_has_left(monkeypatch):
+    profile = se.Profile(["a"], target="b", window="10s")
+    for second, values in (0, [0] * 1000), (8, [0, 1]):
+        monkeypatch.setattr(time, "time_ns", lambda second=second: second * 10**9)
+        profile.update({"a": values, "b": values})
+    monkeypatch.setattr(time, "time_ns", lambda: 12 * 10**9)
+    assert [row["gain"] for row in profile.rank()] == [1.0]

@@ -178,3 +178,26 @@ def test_a_view_is_read_only():
             change(profile["a"])
     assert (profile["a"] + profile["a"]).to_dict() == {1: 2}
     assert profile.total == 1
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"weights": {1: 5, 2: 7}}, {"weights": {5, 7}}, {"times": "12"}], ids=str
+)
+def test_what_only_looks_like_one_item_a_row_is_refused(arguments):
+    with pytest.raises(TypeError, match="for each row"):
+        se.Histogram().update([1, 2], **arguments)
+
+
+def test_counts_from_a_series_stay_exact_whatever_their_labels():
+    pd = pytest.importorskip("pandas")
+    counts = {"filled": 2**60 + 1, "mask": 1}
+    for dtype in np.int64, object:
+        assert se.Histogram.from_counts(pd.Series(counts, dtype=dtype)).to_dict() == counts
+
+
+def test_a_view_does_not_merge_into_a_profile_and_may_repeat_a_column():
+    profile = se.Profile([("a", "b", "c")])
+    profile.add((1, 2, 3))
+    assert profile["a", "b", "a"][1, 2, 1] == 1
+    with pytest.raises(TypeError, match="merges with another"):
+        profile.merge(profile["a"])

@@ -1,5 +1,6 @@
 """Weights, checked and put in the form that the stores take."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,23 @@ _EXACT_FLOATS = 2.0**53
 def checked_weights(weights: Any) -> NDArray[Any]:
     """The weights as int64 if they are all whole, and otherwise as float64."""
     if np.ndim(weights) == 0 and hasattr(weights, "__iter__") and not isinstance(weights, str | np.ndarray):
+        if isinstance(weights, Mapping | set | frozenset):
+            raise TypeError(
+                f"weights must be one number for each row, in order, not a {type(weights).__name__}"
+            )
         weights = list(weights)
     array = np.asarray(weights)
     if array.dtype.kind == "O" and not any(isinstance(weight, str | bytes) for weight in array.flat):
-        if any(isinstance(weight, int) and weight >> 63 > 0 for weight in array.flat):
+        if any(isinstance(weight, int | np.integer) and int(weight) >> 63 > 0 for weight in array.flat):
             raise OverflowError("a whole weight must be below 2**63; scale the weights down")
-        array = array.astype(np.float64)
+        whole = all(isinstance(weight, int | np.integer) and weight >= 0 for weight in array.flat)
+        array = array.astype(np.int64 if whole else np.float64)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"weights must be numbers, not {array.ravel()[:1].tolist()} ({array.dtype})")
     if array.ndim != 1:
         raise ValueError(f"weights must be one number for each row, not an array of shape {array.shape}")
-    if hasattr(weights, "filled"):  # a masked weight is as unknown as NaN
-        array = np.where(weights.mask, np.nan, array) if weights.mask.any() else array
+    if isinstance(weights, np.ndarray) and hasattr(weights, "mask") and weights.mask.any():
+        array = np.where(weights.mask, np.nan, array)  # a masked weight is as unknown as NaN
     highest = array.max(initial=0)
     if not (array.min(initial=0) >= 0 and highest < np.inf):
         row = int(np.flatnonzero(~((array >= 0) & (array < np.inf)))[0])

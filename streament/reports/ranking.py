@@ -55,11 +55,11 @@ def rank(profile: Accumulator, target: Hashable, base: float) -> Report:
 
     rows = []
     with profile._guard:
-        total = profile._store.total()
         estimates = [variable for variable in tracked if profile._sketched(as_names(variable) + label)]
         notes += [left_out_note(estimates, "ranked")] * bool(estimates)
         for variable in (variable for variable in tracked if variable not in estimates):
             association = Association(profile, as_names(variable), label, "rank")
+            total = profile._store.total()  # only now, since the wall clock may just have moved a window
             complete = association.rows / total if total else 0.0
             gain, adjusted = complete * association.shared, complete * association.beyond_chance()
             ratio = min(1.0, gain / association.x_bits) if association.x_bits else 0.0
