@@ -257,11 +257,14 @@ sys.exit(main(sys.argv[2:]))
 
 
 @watches_process_memory
-def test_the_command_says_that_memory_ran_out(tmp_path):
+def test_under_a_cap_the_command_estimates_or_says_that_memory_ran_out(tmp_path):
     (path := tmp_path / "ids.csv").write_text("id\n" + "".join(f"{n:040}\n" for n in range(1_000_000)))
     done = run_script(CAPPED_COMMAND, 48, "profile", path, "--exact")
     assert (done.returncode, done.stdout) == (1, ""), done.stderr
     assert "error: column 'id' has too many distinct values" in done.stderr
+    done = run_script(CAPPED_COMMAND, 64, "profile", path, "--threads", 1)
+    assert done.returncode == 0, done.stderr
+    assert "~19.9" in done.stdout
 
 
 @watches_process_memory

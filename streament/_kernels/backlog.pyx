@@ -12,6 +12,7 @@ from .arena cimport Arena
 from .bits cimport fold, likely
 from .counts cimport Summary, add_summary, include_counts
 from .memory cimport Buffer, release, reserve, resize
+from .signals cimport obey_ctrl_c
 
 from ..threads import available_cores, run_together
 
@@ -69,14 +70,18 @@ cdef inline Py_ssize_t count_run(
     return spare - 1
 
 
+cdef bint is_set(event) except -1 with gil:
+    return event.is_set()
+
+
 cdef class Share:
     """Some parts' summary, worked out by one thread."""
 
     cdef Summary summary
 
-    def work(self, Backlog backlog, Py_ssize_t first, Py_ssize_t step, bint complete_pairs):
+    def work(self, Backlog backlog, Py_ssize_t first, Py_ssize_t step, bint complete_pairs, stop):
         cdef Counter counter
-        cdef Py_ssize_t at, distinct
+        cdef Py_ssize_t at, distinct, unchecked = 0
         cdef uint64_t word
         memset(&counter, 0, sizeof(counter))
         try:
@@ -88,6 +93,8 @@ cdef class Share:
                         (<int64_t*>counter.counts.data)[at] *= <uint32_t>word != 0 and word >> 32 != 0
                     include_counts(&self.summary, <int64_t*>counter.counts.data + 1, distinct)
                     first += step
+                    if obey_ctrl_c(&unchecked, backlog.entries // PARTS) and is_set(stop):
+                        break
         finally:
             release_counter(&counter)
 
@@ -216,8 +223,9 @@ cdef class Backlog:
         cdef Share share
         self.seal()
         shares = [Share() for _ in range(max(1, min(available_cores(), self.entries // ENTRIES_PER_THREAD)))]
-        tasks = [partial(it.work, self, first, len(shares), complete_pairs) for first, it in enumerate(shares)]
-        run_together(tasks, threading.Event())
+        step, stop = len(shares), threading.Event()
+        tasks = [partial(it.work, self, first, step, complete_pairs, stop) for first, it in enumerate(shares)]
+        run_together(tasks, stop)
         for share in shares:
             add_summary(summary, &share.summary)
         return 0

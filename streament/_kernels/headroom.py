@@ -1,5 +1,6 @@
 """How much more memory this process can take before the machine or its container runs out."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,17 @@ def available_bytes() -> int:
     import psutil
 
     return min([psutil.virtual_memory().available, *cgroup_headroom(Path("/"))])
+
+
+def address_space_left() -> float:
+    """What `ulimit -v` still allows. Passing it fails cleanly, so the allocator need not look ahead."""
+    import psutil
+
+    if not hasattr(psutil, "RLIMIT_AS"):
+        return math.inf
+    process = psutil.Process()
+    limit: int = process.rlimit(psutil.RLIMIT_AS)[0]
+    return math.inf if limit == psutil.RLIM_INFINITY else max(0, limit - int(process.memory_info().vms))
 
 
 def total_bytes() -> int:

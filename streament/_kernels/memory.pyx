@@ -24,7 +24,7 @@ def fail_allocation(Py_ssize_t nth):
 
 
 cdef int refuse(size_t count, size_t item_size) except -1 with gil:
-    raise MemoryError(f"no room for {(<object>count * item_size) >> 20:,} MiB more")
+    raise MemoryError(f"no room for {(<object>count * item_size + 0xFFFFF) >> 20:,} MiB more")
 
 
 cdef bint has_room(size_t size) except -1 with gil:

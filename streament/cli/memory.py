@@ -20,9 +20,9 @@ class MemoryPlan:
 
     @cached_property
     def half_of_free(self) -> int:
-        from .._kernels.headroom import available_bytes
+        from .._kernels.headroom import address_space_left, available_bytes
 
-        return available_bytes() // 2
+        return int(min(available_bytes(), address_space_left())) // 2
 
     def for_new(self, variables: Variables, missing: str) -> int | None:
         """The budget of counts that have none yet."""
