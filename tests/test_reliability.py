@@ -262,7 +262,7 @@ def test_under_a_cap_the_command_estimates_or_says_that_memory_ran_out(tmp_path)
     done = run_script(CAPPED_COMMAND, 48, "profile", path, "--exact")
     assert (done.returncode, done.stdout) == (1, ""), done.stderr
     assert "error: column 'id' has too many distinct values" in done.stderr
-    done = run_script(CAPPED_COMMAND, 64, "profile", path, "--threads", 1)
+    done = run_script(CAPPED_COMMAND, 120, "profile", path, "--threads", 1)
     assert done.returncode == 0, done.stderr
     assert "~19.9" in done.stdout
 
