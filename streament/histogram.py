@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from . import measures
 from ._kernels.dictionary import Dictionary
 from ._kernels.events import ValueEvents
 from ._kernels.object_column import ObjectColumn
-from .accumulator import Accumulator, Input
+from .accumulator import Accumulator
 from .comparison import Comparison, Driver
 from .containers import AT_HAND, column_batches, known_rows, to_column
 from .containers.kinds import is_a
@@ -18,7 +18,7 @@ from .distribution import Distribution
 from .estimated import Estimated
 from .options import DEFAULTS, Missing, Span, parse_options
 from .probabilities import has_floats, refuse_probabilities
-from .state.snapshot import Snapshot
+from .updating import Input
 from .variables import UNNAMED, Names
 
 
@@ -217,7 +217,8 @@ class Histogram(ValueEvents, Accumulator):
         return self._against(q).drivers(n)
 
     def merge(self, other: "Histogram") -> Self:
-        return super().merge(other.copy() if isinstance(other, HistogramView) else other)  # type: ignore[arg-type]
+        is_view = isinstance(other, Histogram) and other._source() is not other
+        return super().merge(other.copy() if is_view else other)  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
         with self._source()._guard:
@@ -229,46 +230,6 @@ class Histogram(ValueEvents, Accumulator):
             else (f"{distinct:,}", f"{bits:.4f}")
         )
         return self._describe(*names, total=f"{round(total, 3):,}", distinct=shown[0], entropy=shown[1])
-
-
-class HistogramView(Histogram):
-    """A live, read-only histogram of some of a profile's columns. `copy()` gives one of its own."""
-
-    def __init__(self, profile: Accumulator, names: Names) -> None:
-        profile._variables.find(names)
-        self._profile, self._shown, self._options = profile, names, profile._options
-
-    def _source(self) -> Accumulator:
-        return self._profile
-
-    def entropy(self, base: float = 2, method: str = "plugin") -> float:
-        return self._entropy(base, method)
-
-    @property
-    def nbytes(self) -> int:
-        return self._profile.nbytes
-
-    @property
-    def exact(self) -> bool:
-        with self._profile._guard:
-            return self._profile._sketched(self._shown) is None
-
-    def copy(self) -> Any:
-        """The counts as they are now, in a histogram that no longer forgets."""
-        return Histogram(self, missing=self._options.missing)
-
-    __copy__ = copy
-
-    def __reduce_ex__(self, protocol: object) -> Any:
-        return self.copy().__reduce_ex__(protocol)
-
-    def _describe_in(self, snapshot: Snapshot) -> None:
-        self.copy()._describe_in(snapshot)
-
-    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
-        raise TypeError("this histogram is a read-only view of a profile; change the profile, or a copy()")
-
-    add = update = merge = clear = advance = __iadd__ = _refuse
 
 
 def as_histogram(data: Any, missing: Missing = "category", weights: Any = None) -> Histogram:

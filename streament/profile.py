@@ -10,18 +10,20 @@ from numpy.typing import NDArray
 from . import measures, reports
 from ._kernels.columns import Column
 from ._kernels.events import RecordEvents
-from .accumulator import Accumulator, Input, as_parsed
+from .accumulator import Accumulator
 from .chunk import Chunk
 from .containers import AT_HAND, known_rows, table_batches, to_column
 from .convert import ValueMap
 from .estimated import Estimated, clamped, difference, share_of
 from .feeding import Batch, Feed
-from .histogram import Histogram, HistogramView
+from .histogram import Histogram
 from .options import Missing, Options, Span, parse_options
 from .report import Report
 from .state.converters import LostFunction, is_picklable
 from .state.snapshot import Snapshot, list_field, require, whole_field
+from .updating import Input, as_parsed
 from .variables import Names, Variables, as_names
+from .view import HistogramView
 
 Converters = Mapping[Any, Callable[[Any], object]]
 

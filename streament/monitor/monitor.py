@@ -18,8 +18,9 @@ from .._kernels.monitoring import MonitorEvents
 from .._kernels.times import NO_TIME, BadTime, instant
 from ..chunk import Chunk
 from ..feeding import Batch, Feed
-from ..histogram import Histogram, HistogramView
+from ..histogram import Histogram
 from ..profile import Profile
+from ..view import HistogramView
 from .alerts import Alert
 from .gauge import CHECKS_PER_WINDOW, HALF_LIVES_PER_WINDOW, FadingVolume, Volume
 from .rules import Rule, Shift
