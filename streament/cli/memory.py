@@ -8,6 +8,8 @@ from .._kernels import budget
 from ..profile import Profile
 from ..variables import Variables
 
+_THREADS_ADDRESS_SPACE = 320 << 20  # their stacks, heaps and private counts
+
 
 class MemoryPlan:
     """A default budget is tonight's alone: counts that stay exact do not keep it, and so merge with any."""
@@ -22,7 +24,8 @@ class MemoryPlan:
     def half_of_free(self) -> int:
         from .._kernels.headroom import address_space_left, available_bytes
 
-        return int(min(available_bytes(), address_space_left())) // 2
+        left = address_space_left()
+        return int(min(available_bytes(), max(left - _THREADS_ADDRESS_SPACE, left / 4))) // 2
 
     def for_new(self, variables: Variables, missing: str) -> int | None:
         """The budget of counts that have none yet."""
