@@ -13,7 +13,7 @@ def test_an_unbuilt_checkout_says_how_to_build(tmp_path):
     compiled = shutil.ignore_patterns("*.so", "*.pyd", "__pycache__")
     shutil.copytree(Path(streament.__file__).parent, tmp_path / "streament", ignore=compiled)
     # -S leaves out site-packages, where an editable install would offer its own kernels.
-    command = [sys.executable, "-S", "-c", "import streament"]
+    command = [sys.executable, "-E", "-S", "-c", "import streament"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 1
     assert result.stderr.splitlines()[-1] == (
