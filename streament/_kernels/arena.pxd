@@ -21,3 +21,7 @@ cdef class Arena:
     cdef int keep(self, Key* key) except -1 nogil
     # Forgets every value, and keeps the largest block for reuse.
     cdef void reset(self) noexcept
+
+
+# A value's size with its items', but without what other kinds of object refer to.
+cdef size_t object_bytes(object value) except 0

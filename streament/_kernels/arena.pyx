@@ -61,5 +61,13 @@ cdef int keep_object(Arena arena, void* value) except -1 with gil:
     if arena.objects is None:
         arena.objects = []
     arena.objects.append(<object>value)
-    arena.nbytes += sizeof(void*) + <size_t>sys.getsizeof(<object>value)
+    arena.nbytes += sizeof(void*) + object_bytes(<object>value)
     return 0
+
+
+cdef size_t object_bytes(object value) except 0:
+    cdef size_t size = sys.getsizeof(value) or 1
+    if isinstance(value, (tuple, frozenset)):
+        for item in value:
+            size += object_bytes(item)
+    return size

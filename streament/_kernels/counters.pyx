@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from .fingerprints cimport is_incomplete
-from .memory cimport release, resize
+from .memory cimport allocate_tightly, release
 
 cnp.import_array()
 
@@ -67,7 +67,7 @@ cdef class Counters:
         for bit in range(DEEPEST_BIT + 1):
             self.starts[bit] = unit * sum(SHARES[:bit // BITS_PER_LEVEL])
             self.sizes[bit] = unit * SHARES[bit // BITS_PER_LEVEL]
-        resize(&self.cells, unit * sum(SHARES), 4)
+        allocate_tightly(&self.cells, 4 * unit * sum(SHARES))
 
     def __dealloc__(self):
         release(&self.cells)

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from .footprints import object_bytes
-
 cimport cython
 cimport numpy as cnp
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcpy, memmove, memset
 
+from .arena cimport object_bytes
 from .columns cimport Column, KeyColumn
 from .keys cimport LONG_TEXT, OBJECT, Key, bytes_of, is_indirect, length_of, long_key, tag_of, text_key
 from .memory cimport release, resize

@@ -9,6 +9,9 @@ cdef struct Buffer:
 # On MemoryError the buffer is unchanged.
 cdef int resize(Buffer* buffer, size_t count, size_t item_size) except -1 nogil
 
+# Fills an empty buffer without the up to 2 MiB that aligning it for huge pages may cost.
+cdef int allocate_tightly(Buffer* buffer, size_t size) except -1 nogil
+
 cdef void release(Buffer* buffer) noexcept nogil
 
 

@@ -65,6 +65,14 @@ cdef int resize(Buffer* buffer, size_t count, size_t item_size) except -1 nogil:
     return 0
 
 
+cdef int allocate_tightly(Buffer* buffer, size_t size) except -1 nogil:
+    cdef void* block = calloc(size, 1)
+    if block == NULL:
+        refuse(size, 1)
+    buffer[0] = Buffer(block, block, size)
+    return 0
+
+
 cdef void release(Buffer* buffer) noexcept nogil:
     global unchecked_growth
     unchecked_growth = max(0, unchecked_growth - <Py_ssize_t>buffer.size)

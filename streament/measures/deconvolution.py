@@ -25,6 +25,7 @@ _FEWEST_COUNTERS = 4
 _RIDGE = 1e-3  # neighbouring t say nearly the same
 _FITTING_STEPS = 100
 _QUADRATURE_BITS = 1e-5
+_WIDENING = 1.2  # the fitted spectrum is smooth; with a sharp one, unwidened 95% intervals covered 88%
 _BLOCK = 4096
 
 
@@ -61,7 +62,7 @@ def deconvolve(levels: Sequence[NDArray[Any]], level_rates: Sequence[float], tot
         by_level = weights @ terms  # what one value of each count adds, by the level that it falls into
         sampling = rates @ (by_level - rates @ by_level) ** 2 @ spectrum
         variance = sampling + np.einsum("jk,jkl,jl", weights, collisions, weights)
-        return float((weights * observed).sum()), math.sqrt(max(variance, 0.0))
+        return float((weights * observed).sum()), _WIDENING * math.sqrt(max(variance, 0.0))
 
     # The trapezoid rule in ln t. F is flat from the largest t on, so that point stands for all beyond it.
     steps = LN2 / t
