@@ -25,7 +25,9 @@ cnp.import_array()
 
 cdef enum:
     TABULATED = 1 << 14
-    CACHED_CELLS = 1 << 16
+    CACHED_CELLS = 1 << 13
+    FEW_CELLS = 128
+    LANES = 4
     LOOKAHEAD = 24
 
 cdef uint64_t logarithms[TABULATED]
@@ -135,11 +137,32 @@ def summarize_groups(groups, counts, Py_ssize_t group_count):
     return summary_array[:-1, 1], summary_array[:-1, 0], entropies, largest_array[:-1]
 
 
+cdef inline void add_in_lanes(
+    int64_t* counts, Py_ssize_t size, const uint32_t* cells, Py_ssize_t count, int64_t sign
+) noexcept nogil:
+    """With few cells, each increment would wait for the one before. Rows in different lanes do not."""
+    cdef int64_t lanes[FEW_CELLS * LANES]
+    cdef Py_ssize_t lane, cell, index = 0
+    memset(lanes, 0, size * LANES * 8)
+    while index + LANES <= count:
+        for lane in range(LANES):
+            lanes[<size_t>cells[index + lane] * LANES + lane] += 1
+        index += LANES
+    for index in range(index, count):
+        counts[cells[index]] += sign
+    for cell in range(size):
+        for lane in range(LANES):
+            counts[cell] += sign * lanes[cell * LANES + lane]
+
+
 cdef inline void add_ones(
     Counts self, const uint32_t* cells, Py_ssize_t count, int64_t sign
 ) noexcept nogil:
     cdef int64_t* counts = <int64_t*>self.cells.data
     cdef Py_ssize_t index, ahead = max(0, count - LOOKAHEAD) if self.size > CACHED_CELLS else 0
+    if self.size <= FEW_CELLS and count >= 8 * FEW_CELLS:
+        add_in_lanes(counts, self.size, cells, count, sign)
+        return
     for index in range(ahead):
         prefetch(counts + cells[index + LOOKAHEAD])
         counts[cells[index]] += sign

@@ -4,10 +4,10 @@ import os
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from .arena cimport Arena
-from .bits cimport likely, load64, prefetch
+from .bits cimport cloned_void, likely, load64, prefetch
 from .keys cimport (
     INTEGER,
     OBJECT,
@@ -28,8 +28,8 @@ cdef enum:
     FIRST_SHIFT = 57
     CACHED_SLOTS = 1 << 14  # up to here a table is kept sparse, since it stays in cache anyway
     SMALL = CACHED_SLOTS // 8
-    GLANCE = 3  # slots that are looked at without a branch
-    LOOKAHEAD = 32
+    CACHED_SHIFT = 64 - 14
+    GLANCE = 4  # slots that are looked at without a branch
     MOST_VALUES = 0x7FFFFFFF
     WIDEST_DIRECT = 1 << 22
 
@@ -48,6 +48,11 @@ def force_collisions(bint collide):
 
 cdef inline uint64_t slot_hash(uint64_t rough_hash, uint64_t mixer) noexcept nogil:
     return (rough_hash * mixer >> 32 | 1) << 32
+
+
+cdef inline size_t home_of(uint64_t hashed, int shift) noexcept nogil:
+    """In a large table, the slots that are glanced at lie in one cache line."""
+    return hashed >> shift & -<size_t>(GLANCE if shift < CACHED_SHIFT else 1)
 
 
 cdef int objects_equal(uint64_t first, uint64_t second) except -1 with gil:
@@ -82,7 +87,7 @@ cdef inline int keys_equal(Key stored, Key key) except -1 nogil:
 
 cdef inline int64_t probe(Dictionary self, Key key, uint64_t hashed, bint insert) except -2 nogil:
     cdef uint64_t* slots = <uint64_t*>self.slots.data
-    cdef size_t at = hashed >> self.shift
+    cdef size_t at = home_of(hashed, self.shift)
     cdef uint64_t id_
     while slots[at]:
         id_ = slots[at] ^ hashed
@@ -125,7 +130,7 @@ cdef inline int64_t new_entry(Dictionary self, Key key) except -1 nogil:
 
 
 cdef inline size_t free_slot(const uint64_t* slots, uint64_t hashed, int shift) noexcept nogil:
-    cdef size_t at = hashed >> shift
+    cdef size_t at = home_of(hashed, shift)
     while slots[at]:
         at = (at + 1) & (<uint64_t>-1 >> shift)
     return at
@@ -202,7 +207,30 @@ cdef inline int intern_in_small(
     return 0
 
 
-cdef inline void guess_ids(
+cdef cloned_void hash_group(
+    Dictionary self, const Key* keys, Py_ssize_t count, uint64_t* hashes, uint16_t* indirect,
+    Py_ssize_t* indirect_count
+) noexcept nogil:
+    """Hash the keys, send for their slots, and list the rows of those that are indirect."""
+    cdef uint64_t hashed, a = seed_a, b = seed_b, mixer = self.mixer
+    cdef const uint64_t* slots = <uint64_t*>self.slots.data
+    cdef int shift = self.shift
+    cdef Py_ssize_t row, index, listed = 0
+    cdef Key key
+    for row in range(count):
+        key = keys[row]
+        hashes[row] = hashed = slot_hash(hash_inline(key, a, b), mixer)
+        prefetch(slots + (hashed >> shift & (key.high >> 63) - 1))
+        indirect[listed] = row
+        listed += is_indirect(key)
+    for index in range(listed):
+        row = indirect[index]
+        hashes[row] = hashed = slot_hash(hash_key(keys[row], a, b), mixer)
+        prefetch(slots + (hashed >> shift))
+    indirect_count[0] = listed
+
+
+cdef cloned_void guess_ids(
     Dictionary self, const uint64_t* hashes, Py_ssize_t count, uint32_t* ids
 ) noexcept nogil:
     """The id in the first slots whose hash agrees, or else 0."""
@@ -212,11 +240,8 @@ cdef inline void guess_ids(
     cdef int shift = self.shift
     cdef Py_ssize_t row, step
     cdef uint64_t nearest
-    for row in range(min(count, LOOKAHEAD)):
-        prefetch(slots + (hashes[row] >> shift))
     for row in range(count):
-        prefetch(slots + (hashes[row + LOOKAHEAD] >> shift))
-        home, nearest = slots + (hashes[row] >> shift), <uint64_t>-1
+        home, nearest = slots + home_of(hashes[row], shift), <uint64_t>-1
         for step in range(GLANCE):
             nearest = min(nearest, home[step] ^ hashes[row])
         nearest &= -<uint64_t>(nearest >> 32 == 0)
@@ -228,33 +253,34 @@ cdef int intern_group(
     Dictionary self, const Key* keys, Py_ssize_t count, uint32_t* ids, bint indexed
 ) except -1 nogil:
     """Hash, guess and verify in loops of their own, which sort rows into lists in place of branching."""
-    cdef uint64_t hashes[GROUP + LOOKAHEAD]
+    cdef uint64_t hashes[GROUP]
     cdef uint16_t indirect[GROUP]
     cdef uint16_t unsure[GROUP]
     cdef uint8_t is_wrong[GROUP]
-    cdef uint64_t a = seed_a, b = seed_b, mixer = self.mixer
-    cdef Py_ssize_t row, index, indirect_count = 0, unsure_count = 0
+    cdef Py_ssize_t row, index, indirect_count, unsure_count = 0
+    cdef const uint8_t* stored
     cdef int64_t id_
-    for row in range(count):
-        hashes[row] = slot_hash(hash_inline(keys[row], a, b), mixer)
-        indirect[indirect_count] = row
-        indirect_count += is_indirect(keys[row])
-    for index in range(indirect_count):
-        hashes[indirect[index]] = slot_hash(hash_key(keys[indirect[index]], a, b), mixer)
-    memset(hashes + count, 0, 8 * LOOKAHEAD)
+    hash_group(self, keys, count, hashes, indirect, &indirect_count)
     guess_ids(self, hashes, count, ids)
 
     cdef const Key* entries = <Key*>self.entries.data
-    for row in range(count):
-        is_wrong[row] = not is_identical(entries[ids[row]], keys[row])
-    for index in range(indirect_count):
-        prefetch(<void*><size_t>entries[ids[indirect[index]]].low)
-    for index in range(indirect_count):
-        row = indirect[index]
-        is_wrong[row] = not keys_equal(entries[ids[row]], keys[row])
-    for row in range(count):
-        unsure[unsure_count] = row
-        unsure_count += is_wrong[row]
+    if indirect_count:
+        for index in range(indirect_count):
+            stored = <uint8_t*><size_t>entries[ids[indirect[index]]].low
+            prefetch(stored)
+            prefetch(<void*>(<size_t>stored + <uint8_t>keys[indirect[index]].high - 1))
+        for row in range(count):
+            is_wrong[row] = not is_identical(entries[ids[row]], keys[row])
+        for index in range(indirect_count):
+            row = indirect[index]
+            is_wrong[row] = not keys_equal(entries[ids[row]], keys[row])
+        for row in range(count):
+            unsure[unsure_count] = row
+            unsure_count += is_wrong[row]
+    else:
+        for row in range(count):
+            unsure[unsure_count] = row
+            unsure_count += not is_identical(entries[ids[row]], keys[row])
     for index in range(unsure_count):
         row = unsure[index]
         id_ = probe(self, keys[row], hashes[row], indexed)
@@ -263,6 +289,28 @@ cdef int intern_group(
             self.unindexed += 1
         ids[row] = id_
     return 0
+
+
+cdef cloned_void look_up_directly(
+    const uint32_t* direct, uint64_t base, uint64_t span, const int64_t* values, Py_ssize_t count,
+    uint32_t* ids, bint* all_known
+) noexcept nogil:
+    """The checks are loops of their own, which the compiler can vectorize."""
+    cdef uint64_t outside = 0
+    cdef uint32_t least = 1
+    cdef Py_ssize_t lane, row
+    for row in range(count):
+        outside |= (values[row] - base) | (base + span - 1 - values[row])
+    if outside >> 63:
+        return
+    for row in range(0, count - 3, 4):
+        for lane in range(4):
+            ids[row + lane] = direct[values[row + lane] - base]
+    for row in range(count & ~3, count):
+        ids[row] = direct[values[row] - base]
+    for row in range(count):
+        least = min(least, ids[row])
+    all_known[0] = least != 0
 
 
 cdef int widen_direct(
@@ -348,17 +396,14 @@ cdef class Dictionary:
     ) except -1 nogil:
         cdef uint32_t* direct = <uint32_t*>self.direct.data
         cdef uint64_t offset, base = self.direct_base, span = self.direct.size // 4
-        cdef Py_ssize_t index, known = 0
-        while known < count:
-            offset = values[known] - base
-            if not likely(offset < span and direct[offset]):
-                break
-            ids[known] = direct[offset]
-            known += 1
-        if known == count:
+        cdef Py_ssize_t index
+        cdef bint all_known = False
+        if span:
+            look_up_directly(direct, base, span, values, count, ids, &all_known)
+        if all_known or not count:
             return 0
 
-        widen_direct(self, values + known, count - known, expected)
+        widen_direct(self, values, count, expected)
         direct, base, span = <uint32_t*>self.direct.data, self.direct_base, self.direct.size // 4
         cdef Key unknown[GROUP]
         cdef uint32_t rows[GROUP]
@@ -368,7 +413,7 @@ cdef class Dictionary:
             for index in range(count):
                 unknown[index] = scalar_key(INTEGER, values[index])
             return self.intern(&unknown[0], count, ids)
-        for index in range(known, count):
+        for index in range(count):
             offset = values[index] - base
             ids[index] = direct[offset] if offset < span else 0
             unknown[misses], rows[misses] = scalar_key(INTEGER, offset + base), index

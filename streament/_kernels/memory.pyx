@@ -9,6 +9,8 @@ from .bits cimport prefer_huge_pages
 
 cdef enum:
     HUGE_PAGE = 2 << 20
+    CACHE_LINE = 64
+    ALIGNED_FROM = 1 << 17  # smaller buffers stay exact, so that a sanitizer sees every overrun
     CHECK_EVERY = 32 << 20  # bytes of growth between two looks at the free memory
 
 # Threads race on this, which only moves the next check a little.
@@ -51,12 +53,12 @@ cdef int resize(Buffer* buffer, size_t count, size_t item_size) except -1 nogil:
         unchecked_growth += size
 
     cdef bint huge = size >= HUGE_PAGE
-    cdef void* block = calloc(size + HUGE_PAGE * huge + 1, 1)
+    cdef size_t alignment = HUGE_PAGE if huge else CACHE_LINE if size >= ALIGNED_FROM else 1
+    cdef void* block = calloc(size + alignment, 1)
     if block == NULL:
         refuse(count, item_size)
-    cdef void* data = block
+    cdef void* data = <void*>((<uintptr_t>block + alignment - 1) & ~(alignment - 1))
     if huge:
-        data = <void*>((<uintptr_t>block + HUGE_PAGE - 1) & ~<uintptr_t>(HUGE_PAGE - 1))
         prefer_huge_pages(data, size & ~<size_t>(HUGE_PAGE - 1))
     if buffer.size:
         memcpy(data, buffer.data, min(size, buffer.size))
