@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from streament import predictions
-from streament._kernels.guard import Guard
-from streament.measures import in_base
-from streament.state.snapshot import Snapshot, field, require
+from . import predictions
+from ._kernels.guard import Guard
+from .measures import in_base
+from .state.snapshot import Snapshot, field, require
 
 # Held only to add up two tallies, so all objects can share it, and none has a lock to pickle.
 _LOCK = Guard()
@@ -107,7 +107,7 @@ class LogLoss:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load` opens. On an error an older file stays whole."""
-        from streament.state.container import PortableSnapshot, write_state
+        from .state.container import PortableSnapshot, write_state
 
         snapshot, (bits, weight, class_count) = PortableSnapshot(), self._tally
         snapshot.facts |= {

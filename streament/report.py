@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from numbers import Real
 from typing import Any, overload
 
-from streament.errors import ColumnError
-from streament.estimated import Estimated
-from streament.text import display_width, escape, printable, shorten
+from .errors import ColumnError
+from .estimated import Estimated
+from .text import display_width, escape, printable, shorten
 
 __all__ = ["Estimated", "Report"]
 

@@ -242,11 +242,13 @@ cdef int translate_runs(
     cdef uint64_t* words = <uint64_t*>pending.data
     cdef int64_t* counts = <int64_t*>words + STAGED_WORDS if counted else NULL
     cdef Py_ssize_t at, row, count = 0
+    cdef uint64_t word
     cdef Run run
     for at in range(source.run_count):
         run = (<Run*>source.runs.data)[at]
         for row in range(run.length if counted == (run.counts != NULL) else 0):
-            words[count] = first_ids[<uint32_t>run.words[row]] | <uint64_t>second_ids[run.words[row] >> 32] << 32
+            word = run.words[row]
+            words[count] = first_ids[<uint32_t>word] | <uint64_t>second_ids[word >> 32] << 32
             if counted:
                 counts[count] = run.counts[row]
             count += 1

@@ -1,12 +1,13 @@
 """The CSV scanner: from the structure of a block to its rows and the keys of the wanted fields."""
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memchr, memcmp, memcpy
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.string cimport memchr, memcmp
 
-from .bits cimport cloned_void, likely, load64, lowest_bit
+from .bits cimport likely
+from .csv_fields cimport Field, Row, read_fields, undouble_quotes, unquote
 from .csv_structure cimport CR, LF, NO_BYTE, SPACE, Dialect, Structure, end_record_at, find_structure
-from .keys cimport INLINE, Key, field_key, is_missing, missing_key, short_field_key
+from .keys cimport Key, field_key, is_missing, missing_key
 from .memory cimport Buffer, release, reserve, resize
 from .scanner cimport Scanner, output
 
@@ -18,72 +19,10 @@ cdef enum:
     FEWEST_RECORDS = 32  # that a stretch should hold, if each of many columns is a pass over them
 
 cdef const char* BOM = b"\xef\xbb\xbf"
-cdef uint64_t EVERY_BYTE = 0x0101010101010101
-
-cdef struct Row:
-    uint32_t first  # the index of the separator before its first field
-    uint32_t fields
 
 cdef struct Wanted:
     uint32_t position
     bint is_plain  # so far, nearly all its fields were short and needed no work at their ends
-
-# One field of a run of rows, and where its keys go.
-cdef struct Field:
-    const uint8_t* data
-    const uint32_t* separators  # moved on by the position
-    uint32_t position
-    const Row* rows
-    Py_ssize_t count
-    Key* keys
-
-
-cdef cloned_void read_plain(const Field* given, const uint8_t* is_special, Py_ssize_t* next_row) noexcept nogil:
-    """Go on until a field is absent or long, or has a special byte at either end."""
-    cdef Field field = given[0]
-    cdef const uint32_t* bounds
-    cdef const uint8_t* text
-    cdef uint32_t start, length
-    cdef Py_ssize_t row = next_row[0]
-    while row < field.count and field.position < field.rows[row].fields:
-        bounds = field.separators + field.rows[row].first
-        start = bounds[0] + 1
-        text, length = field.data + start, bounds[1] - start
-        # An empty field reads its own separator, in place of a branch.
-        if length > INLINE or is_special[text[0]] | is_special[text[length - (length != 0)]]:
-            break
-        field.keys[row] = short_field_key(text, length)
-        row += 1
-    next_row[0] = row
-
-
-cdef cloned_void read_tidy(
-    const Field* given, const Dialect* dialect, bint rewrites, Py_ssize_t* next_row
-) noexcept nogil:
-    """Go on until a field is absent, or needs more than to lose a carriage return and a pair of quotes."""
-    cdef Field field = given[0]
-    cdef int quote = dialect.quote, padding = SPACE if dialect.trim else NO_BYTE
-    cdef int untidy_quote = quote if rewrites else NO_BYTE
-    cdef const uint32_t* bounds
-    cdef const uint8_t* text
-    cdef uint32_t start
-    cdef size_t length, quoted
-    cdef Py_ssize_t row = next_row[0]
-    cdef uint8_t last
-    while row < field.count and field.position < field.rows[row].fields:
-        bounds = field.separators + field.rows[row].first
-        start = bounds[0] + 1
-        text, length = field.data + start, bounds[1] - start
-        last = text[length - (length != 0)]
-        if last == CR and length:
-            length -= 1
-            last = text[length - (length != 0)]
-        if text[0] == untidy_quote or text[0] == padding or last == padding:
-            break
-        quoted = (text[0] == quote) & (length != 0)
-        field.keys[row] = field_key(text + quoted, length - 2 * quoted)
-        row += 1
-    next_row[0] = row
 
 
 cdef inline Py_ssize_t count_lines(
@@ -95,59 +34,6 @@ cdef inline Py_ssize_t count_lines(
     for at in range(start, stop - 1):
         lines += (data[at] == LF) | ((data[at] == CR) & (data[at + 1] != LF))
     return lines + (stop > start)
-
-
-cdef inline Py_ssize_t undouble_quotes(
-    const uint8_t* text, Py_ssize_t length, uint8_t quote, uint8_t* out
-) noexcept nogil:
-    """Copy what stood between two quotes, eight bytes at a time. Returns -1 if a quote in it is single."""
-    cdef Py_ssize_t at = 0, dropped = 0
-    cdef uint64_t word, quotes
-    while at < length:
-        word = load64(text + at)
-        memcpy(out + at - dropped, &word, 8)
-        word ^= EVERY_BYTE * quote
-        quotes = (word - EVERY_BYTE) & ~word & EVERY_BYTE << 7
-        if not quotes:
-            at += 8
-            continue
-        at += lowest_bit(quotes) >> 3
-        if at >= length:
-            break
-        if at + 1 == length or text[at + 1] != quote:
-            return -1
-        at, dropped = at + 2, dropped + 1
-    return length - dropped
-
-
-cdef Py_ssize_t unquote(
-    const Dialect* dialect, const uint8_t* text, Py_ssize_t length, uint8_t* out
-) noexcept nogil:
-    """Copy any field's value, a byte at a time, and return its length."""
-    cdef bint inside = length > 0 and text[0] == dialect.quote
-    cdef Py_ssize_t at = inside, written = 0, kept = 0
-    cdef uint8_t byte
-    while at < length:
-        byte = text[at]
-        at += 1
-        if byte == dialect.escape and at < length:
-            byte = text[at]
-            at += 1
-        elif inside and byte == dialect.quote:
-            inside = at < length and text[at] == dialect.quote
-            if not inside:
-                continue
-            at += 1
-        elif not inside and byte == CR:
-            break
-        elif not inside and byte == SPACE and dialect.trim:
-            out[written] = byte
-            written += 1
-            continue
-        out[written] = byte
-        written += 1
-        kept = written
-    return kept
 
 
 @cython.final
@@ -281,9 +167,10 @@ cdef class CsvScanner(Scanner):
 
         cdef int64_t lines = self.lines
         cdef Py_ssize_t column, count = self.find_rows(data)
+        cdef Wanted* wanted = <Wanted*>self.wanted.data
         self.reserve_rows(self.rows + count)
         for column in range(self.width if count else 0):
-            self.read_column(data, <Wanted*>self.wanted.data + column, count, output(self, column) + self.rows)
+            self.read_column(data, wanted + column, count, output(self, column) + self.rows)
         self.rows += count
         if found.hidden_lines:
             self.line_at(data + done)
@@ -356,20 +243,18 @@ cdef class CsvScanner(Scanner):
             cause = f"the row has {fields} fields, but {self.field_count} are expected".encode()
             return self.reject(self.line_at(record), cause)
 
-    cdef int read_column(self, const uint8_t* data, Wanted* wanted, Py_ssize_t count, Key* keys) except -1 nogil:
+    cdef int read_column(
+        self, const uint8_t* data, Wanted* wanted, Py_ssize_t count, Key* keys
+    ) except -1 nogil:
         cdef Field field = Field(
             data, <uint32_t*>self.structure.separators.data + wanted.position, wanted.position,
             <Row*>self.found_rows.data, count, keys,
         )
         cdef Py_ssize_t start, stops = 0, row = 0
         cdef const uint32_t* bounds
+        cdef const uint8_t* is_special = &self.is_special[0] if wanted.is_plain else NULL
         while True:
-            if self.dialect.escape != NO_BYTE:
-                pass
-            elif wanted.is_plain:
-                read_plain(&field, self.is_special, &row)
-            else:
-                read_tidy(&field, &self.dialect, self.structure.rewrites, &row)
+            row = read_fields(&field, row, &self.dialect, self.structure.rewrites, is_special)
             if row == count:
                 break
             if wanted.position < field.rows[row].fields:

@@ -65,7 +65,7 @@ cdef bint defer_column(
     cdef Key key
     if not backlog_at(self, 0):
         # Integers in a small range are counted without hashing, which stays quick for longer.
-        if dictionary.size <= (16 * large if dictionary.direct.size else large):
+        if dictionary.size <= (16 * large if dictionary.direct.ids.size else large):
             return False
         key = (<Key*>dictionary.entries.data)[1]
         if tag_of(key) < INTEGER or is_indirect(key):
@@ -98,7 +98,9 @@ cdef bint defer_column(
     return True
 
 
-cdef inline int prepare_pair(Deferring self, Py_ssize_t variable, JointCounts joint, Rows* rows) except -1 nogil:
+cdef inline int prepare_pair(
+    Deferring self, Py_ssize_t variable, JointCounts joint, Rows* rows
+) except -1 nogil:
     joint.is_deferred = False
     if joint.arity != 2 or joint.hashed is None or not is_plain(self, rows):
         return 0
@@ -290,8 +292,8 @@ cdef class Deferring(Tally):
             if (theirs := deferral.backlog) is None:
                 continue
             if variable:
-                first, second = self.joints[variable - self.width]
-                theirs = theirs.translated(cnp.PyArray_DATA(new_ids[first]), cnp.PyArray_DATA(new_ids[second]))
+                first, second = [new_ids[column] for column in self.joints[variable - self.width]]
+                theirs = theirs.translated(cnp.PyArray_DATA(first), cnp.PyArray_DATA(second))
             else:  # The dictionary goes on showing what kind of values there are.
                 (<Dictionary>self.dictionaries[0]).intern_one(example(other.dictionaries[0], deferral.tag))
             if not backlog_at(self, variable):

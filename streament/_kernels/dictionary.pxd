@@ -2,6 +2,7 @@ cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from .arena cimport Arena
+from .direct cimport Direct
 from .keys cimport Key
 from .memory cimport Buffer
 
@@ -27,9 +28,7 @@ cdef class Dictionary:
     cdef Py_ssize_t grow_at
     cdef uint64_t mixer
 
-    # The id of each integer from direct_base on, or 0 where the slots must be asked.
-    cdef Buffer direct
-    cdef uint64_t direct_base
+    cdef Direct direct
 
     cdef int64_t intern_one(self, Key key) except -1 nogil
     cdef int intern(self, const Key* keys, Py_ssize_t count, uint32_t* ids) except -1 nogil

@@ -4,10 +4,11 @@ import os
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
 
 from .arena cimport Arena
-from .bits cimport cloned_void, likely, load64, prefetch
+from .bits cimport cloned_void, likely, prefetch
+from .direct cimport look_up_all, widen
+from .equality cimport is_identical, keys_equal
 from .keys cimport (
     INTEGER,
     OBJECT,
@@ -15,7 +16,6 @@ from .keys cimport (
     hash_inline,
     hash_key,
     is_indirect,
-    length_of,
     missing_key,
     scalar_key,
     tag_of,
@@ -53,36 +53,6 @@ cdef inline uint64_t slot_hash(uint64_t rough_hash, uint64_t mixer) noexcept nog
 cdef inline size_t home_of(uint64_t hashed, int shift) noexcept nogil:
     """In a large table, the slots that are glanced at lie in one cache line."""
     return hashed >> shift & -<size_t>(GLANCE if shift < CACHED_SHIFT else 1)
-
-
-cdef int objects_equal(uint64_t first, uint64_t second) except -1 with gil:
-    return bool(<object><void*><size_t>first == <object><void*><size_t>second)
-
-
-cdef inline uint64_t difference_at(const uint8_t* first, const uint8_t* second, size_t at) noexcept nogil:
-    return (load64(first + at) ^ load64(second + at)) | (load64(first + at + 8) ^ load64(second + at + 8))
-
-
-cdef inline bint bytes_equal(const uint8_t* first, const uint8_t* second, size_t length) noexcept nogil:
-    """Compare 16 bytes or more. The hashes already agree, so there is no gain in stopping early."""
-    cdef size_t at = 16, last = length - 16
-    cdef uint64_t difference = difference_at(first, second, 0) | difference_at(first, second, last)
-    while at < last:
-        difference |= difference_at(first, second, at) | difference_at(first, second, min(at + 16, last))
-        at += 32
-    return difference == 0
-
-
-cdef inline int keys_equal(Key stored, Key key) except -1 nogil:
-    if stored.high != key.high:
-        return False
-    if stored.low == key.low:
-        return True
-    if not is_indirect(key):
-        return False
-    if tag_of(key) == OBJECT:
-        return objects_equal(stored.low, key.low)
-    return bytes_equal(<const uint8_t*><size_t>stored.low, <const uint8_t*><size_t>key.low, length_of(key))
 
 
 cdef inline int64_t probe(Dictionary self, Key key, uint64_t hashed, bint insert) except -2 nogil:
@@ -150,10 +120,11 @@ cdef int index_the_rest(Dictionary self) except -1 nogil:
     if shift != self.shift:
         rebuild_slots(self, shift)
     cdef uint64_t* slots = <uint64_t*>self.slots.data
+    cdef const Key* entries = <Key*>self.entries.data
     while start < self.size:
         group = min(GROUP, self.size - start)
         for row in range(group):
-            hashes[row] = slot_hash(hash_key((<Key*>self.entries.data)[start + row], seed_a, seed_b), self.mixer)
+            hashes[row] = slot_hash(hash_key(entries[start + row], seed_a, seed_b), self.mixer)
             prefetch(slots + (hashes[row] >> shift))
         for row in range(group):
             slots[free_slot(slots, hashes[row], shift)] = hashes[row] | start + row
@@ -182,10 +153,6 @@ cdef int rebuild_slots(Dictionary self, int shift) except -1 nogil:
     release(&self.slots)
     self.slots, self.shift, self.grow_at = grown, shift, capacity_at(shift)
     return 0
-
-
-cdef inline bint is_identical(Key stored, Key key) noexcept nogil:
-    return (stored.low ^ key.low) | (stored.high ^ key.high) == 0
 
 
 cdef inline int intern_in_small(
@@ -291,56 +258,6 @@ cdef int intern_group(
     return 0
 
 
-cdef cloned_void look_up_directly(
-    const uint32_t* direct, uint64_t base, uint64_t span, const int64_t* values, Py_ssize_t count,
-    uint32_t* ids, bint* all_known
-) noexcept nogil:
-    """The checks are loops of their own, which the compiler can vectorize."""
-    cdef uint64_t outside = 0
-    cdef uint32_t least = 1
-    cdef Py_ssize_t lane, row
-    for row in range(count):
-        outside |= (values[row] - base) | (base + span - 1 - values[row])
-    if outside >> 63:
-        return
-    for row in range(0, count - 3, 4):
-        for lane in range(4):
-            ids[row + lane] = direct[values[row + lane] - base]
-    for row in range(count & ~3, count):
-        ids[row] = direct[values[row] - base]
-    for row in range(count):
-        least = min(least, ids[row])
-    all_known[0] = least != 0
-
-
-cdef int widen_direct(
-    Dictionary self, const int64_t* values, Py_ssize_t count, Py_ssize_t expected
-) except -1 nogil:
-    """Stretch the direct table over these values, if their range is small for the data at hand."""
-    cdef int64_t lowest = values[0], highest = values[0]
-    cdef Py_ssize_t index
-    cdef uint64_t span = self.direct.size // 4
-    cdef uint64_t allowed = min(WIDEST_DIRECT, 256 + expected // 4 + 4 * self.size)
-    if <uint64_t>values[0] - <uint64_t>values[count - 1] + allowed > 2 * allowed:  # spares sparse values a pass
-        return 0
-    if span:
-        lowest, highest = self.direct_base, self.direct_base + span - 1
-    for index in range(count):
-        lowest, highest = min(lowest, values[index]), max(highest, values[index])
-    cdef uint64_t needed = <uint64_t>highest - <uint64_t>lowest
-    if needed < span or needed >= allowed or max(highest, -(lowest + 1)) >> 62:
-        return 0
-    # A margin on both sides, so that creeping values cause few rebuilds.
-    cdef Buffer wider = Buffer(NULL, NULL, 0)
-    cdef uint64_t base = <uint64_t>lowest - needed // 4
-    resize(&wider, needed + needed // 2 + 1, 4)
-    if span:
-        memcpy(<uint32_t*>wider.data + (self.direct_base - base), self.direct.data, self.direct.size)
-    release(&self.direct)
-    self.direct, self.direct_base = wider, base
-    return 0
-
-
 @cython.final
 cdef class Dictionary:
     def __cinit__(self):
@@ -351,7 +268,7 @@ cdef class Dictionary:
     def __dealloc__(self):
         release(&self.entries)
         release(&self.slots)
-        release(&self.direct)
+        release(&self.direct.ids)
 
     cdef int clear(self) except -1 nogil:
         release(&self.slots)
@@ -394,21 +311,15 @@ cdef class Dictionary:
     cdef int intern_integers(
         self, const int64_t* values, Py_ssize_t count, uint32_t* ids, Py_ssize_t expected
     ) except -1 nogil:
-        cdef uint32_t* direct = <uint32_t*>self.direct.data
-        cdef uint64_t offset, base = self.direct_base, span = self.direct.size // 4
-        cdef Py_ssize_t index
-        cdef bint all_known = False
-        if span:
-            look_up_directly(direct, base, span, values, count, ids, &all_known)
-        if all_known or not count:
+        if look_up_all(&self.direct, values, count, ids):
             return 0
-
-        widen_direct(self, values, count, expected)
-        direct, base, span = <uint32_t*>self.direct.data, self.direct_base, self.direct.size // 4
+        widen(&self.direct, values, count, min(WIDEST_DIRECT, 256 + expected // 4 + 4 * self.size))
+        cdef uint32_t* direct = <uint32_t*>self.direct.ids.data
+        cdef uint64_t offset, base = self.direct.base, span = self.direct.ids.size // 4
         cdef Key unknown[GROUP]
         cdef uint32_t rows[GROUP]
         cdef uint32_t found[GROUP]
-        cdef Py_ssize_t misses = 0
+        cdef Py_ssize_t index, misses = 0
         if not span:
             for index in range(count):
                 unknown[index] = scalar_key(INTEGER, values[index])
@@ -428,7 +339,7 @@ cdef class Dictionary:
         return 0
 
     cdef size_t footprint(self) noexcept nogil:
-        return self.entries.size + self.slots.size + self.direct.size + self.arena.nbytes
+        return self.entries.size + self.slots.size + self.direct.ids.size + self.arena.nbytes
 
     @property
     def nbytes(self):

@@ -100,7 +100,8 @@ cdef class Window(Forgetting):
         cdef bint is_full = <uint64_t>(self.tail - self.head) == self.length
         move_one(<Counts>item_at(self.counts, 0), <int64_t>self.ids_of(0)[self.head] if is_full else -1, cell)
         self.ids_of(0)[self.tail] = cell
-        self.head, self.tail, self.whole_total = self.head + is_full, self.tail + 1, self.whole_total + 1 - is_full
+        self.head, self.tail = self.head + is_full, self.tail + 1
+        self.whole_total += not is_full
         return True
 
     cdef inline void push(self, const Rows* rows) noexcept nogil:

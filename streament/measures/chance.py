@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from streament._kernels import hypergeometric
-from streament._kernels.divergences import Sides
-
+from .._kernels import hypergeometric
+from .._kernels.divergences import Sides
 from .divergence import snap_to_unit
 from .groups import Counts, Floats, group, group_observations, group_pairs, is_whole
 from .units import LN2, snap

@@ -7,8 +7,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from streament._kernels.divergences import Sides
-
+from .._kernels.divergences import Sides
 from .groups import Counts, Floats, group_pairs
 from .units import LN2, NOISE, snap
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streament._kernels.counts import entropy_bits
-
+from .._kernels.counts import entropy_bits
 from .corrections import chao_shen, chao_wang_jost, chao_wang_jost_error, extrapolated, shrinkage
 from .groups import Counts, Groups, group_observations
 from .nsb import load_special, nsb

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streament._kernels.grouping import group_whole, group_whole_pairs
+from .._kernels.grouping import group_whole, group_whole_pairs
 
 Counts = NDArray[Any]
 Floats = NDArray[np.float64]

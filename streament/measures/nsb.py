@@ -8,8 +8,7 @@ from types import ModuleType
 
 import numpy as np
 
-from streament.errors import import_extra
-
+from ..errors import import_extra
 from .groups import Floats, Groups
 
 _LOG_BETA_RANGE = (-40.0, 80.0)

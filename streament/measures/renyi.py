@@ -5,8 +5,7 @@ from numbers import Real
 
 import numpy as np
 
-from streament._kernels.counts import entropy_bits
-
+from .._kernels.counts import entropy_bits
 from .groups import Counts, group
 from .units import LN2, snap
 
