@@ -16,6 +16,8 @@ NO_DELIMITER = "\x1f"  # for a file of one column
 _RARE_DELIMITERS = {" ": "spaces", ":": "colons", "^": "carets", "~": "tildes"}
 DELIMITER_NAMES = DELIMITERS | _RARE_DELIMITERS
 _STAMP_THEN_WORDS = r".{0,24}?\d\d:\d\d:\d\d(?:[.,]\d{3,9})?(?:Z|[-+][\d:]{4,5})?\]?:? +[^\s|;,]+ +[^\s|;,]"
+# More than the zone and year of a long date, so the delimiter stands somewhere in a message.
+_CLOCK_THEN_WORDS = r"\d:\d\d:\d\d\S*(?: +(?:[A-Z]{2,5}|(?:GMT)?[-+]?\d{4}|\(.*?\))(?!\S))*+ +\S+ +\S"
 _TABLE_SUFFIX = re.compile(r"(?i)\.[ctp]sv(\.\w+)?$")
 
 
@@ -87,9 +89,20 @@ def best_sample(
             sample = _with_quoting(lines, text, mark, whole, options)
             share, width = sample.fit()
             grid = mark == " " and share == 1 and width > 2 and all(map(_is_number, sample.rows[-1]))
-            if grid or (len(sample.rows[0]) >= width and names_all(sample.rows[0], wanted) and share > 0.9):
+            if grid or (mark == " " and _has_spaced_header(sample, lines[0])):
+                return sample
+            if len(sample.rows[0]) >= width and names_all(sample.rows[0], wanted) and share > 0.9:
                 return sample
     return _with_quoting(lines, text, NO_DELIMITER, whole, options)
+
+
+def _has_spaced_header(sample: Sample, top: str) -> bool:
+    """Quoted names as R writes them, or names over several columns of numbers."""
+    if re.fullmatch(r'"[^"]*"(?: "[^"]*")+\s*', top):
+        return True
+    names, *rows = (row for row in sample.rows if any(row))
+    even = len(rows) > 3 and len(names) > 3 and all(len(row) == len(names) for row in rows)
+    return even and all(names) and not any(map(kind_of, names)) and header_evidence(names, rows) > 6
 
 
 def _is_number(cell: str) -> bool:
@@ -135,6 +148,8 @@ def _is_one_column(sample: Sample, text: str, options: Options, wanted: Sequence
     if len(split) < 0.8 * len(table) or (len(table) == 1 and len(rows) > 2):
         return True
     if len(table) > 1 and header_evidence(table[0], table[1:]) > 0:
+        return False
+    if len(table) > 4 and rows[0][0].startswith(("|", "%")):  # the comments of C4.5 and MATLAB
         return False
     set_apart = not any(sample.rows[sample.rows.index(table[0]) - 1])
     return not set_apart and _is_punctuation(sample.delimiter, text)
@@ -192,6 +207,10 @@ def is_prose(name: str, lines: list[str], sample: Sample, wanted: Sequence[str])
         return bool(wordy or re.search(r"\.log\b", name))
     if sample.delimiter == "\t":
         return False
+    if ":" in top[0] and re.search(_CLOCK_THEN_WORDS, top[0]):
+        starts = [row[0] for row in sample.rows[:20] if any(row)]
+        if 2 * sum(bool(re.search(_CLOCK_THEN_WORDS, cell)) for cell in starts) > len(starts):
+            return not lines[0].startswith('"')
     share, _ = sample.fit()
     if re.match(_STAMP_THEN_WORDS, lines[0]) and (
         share < 0.9 or re.match(r".{0,24}:\d\d,\d{3}\]? ", lines[0])

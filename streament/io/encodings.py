@@ -20,6 +20,7 @@ _CONTROLS = bytes(set(range(32)) - set(b"\t\n\v\f\r\x1b"))
 _AS_CSV = "save it as CSV"
 _UNPACK = "unpack it first; gzip, zstd, bzip2 and xz are read directly"
 _OTHER_FILES = (
+    (rb"PK\x03\x04.{26}streament\.json", "a saved state", "give its path to se.load or to a command"),
     (rb"PK\x03\x04.*?(xl/|\[Content_Types]|opendocument\.spreadsheet)", "a spreadsheet workbook", _AS_CSV),
     (rb"\xd0\xcf\x11\xe0", "a spreadsheet workbook or another Office file", _AS_CSV),
     (rb"PK\x03\x04", "a zip archive", _UNPACK),

@@ -49,6 +49,7 @@ def header_evidence(first: Row, rows: Sequence[Row]) -> int:
     repeats = len(rows) - len(others)
     common = repeats > 1 and (5 * repeats > len(rows) or rows[0] == first)
     numbered = _is_numbering(first) and not any(map(_is_run, others[:3]))
+    numbered |= first == ["", "0", "1"] and all(row[0] for row in others)  # beside the index of pandas
     years = [cell for cell in first if len(cell) == 4 and kind_of(cell) == "year"]
     by_year = len(years) == len(set(years)) > 1 and years in (sorted(years), sorted(years, reverse=True))
     if not others:
@@ -71,10 +72,10 @@ def _vote(cell: str, below: list[str], by_year: bool) -> int:
     if not below:
         return 0
     kind, kinds = kind_of(cell), Counter(map(kind_of, below[:12]))
-    if kind == "year" and not kinds["year"] and cell not in below:
-        if by_year:
+    if kind == "year" and cell not in below:
+        if by_year and 3 * kinds["year"] < kinds.total():  # a few amounts look like years
             return 2
-        if not any(len(value) in (3, 4) and value.isdigit() for value in below):
+        if not kinds["year"] and not any(len(value) in (3, 4) and value.isdigit() for value in below):
             return 1
     if cell in below:
         return -2 if kind or len(below) > 3 else -1
@@ -148,7 +149,13 @@ def _below_facts(rows: Sequence[Row], present: list[int]) -> int | None:
     top = rows[present[0]]
     for count, index in enumerate(present[:_MOST_ROWS_ABOVE]):
         row = rows[index]
-        if count and not any(rows[index - 1]) and filled(row) > 1 and not _holds_data(row):
+        if not count or any(rows[index - 1]) or filled(row) < 2:
+            continue
+        below = [rows[at] for at in present[count + 1 :]]
+        wider = len(below) > 1 and all(len(rows[at]) < len(row) for at in present[:count])
+        if wider and len(below[0]) == len(row) and _evidence_at(rows, index) > 0:
+            return index
+        if not _holds_data(row):
             facts = [rows[at] for at in present[1:count]]
             no_table = len(top) < len(row) or _holds_data(top) or (facts and header_evidence(top, facts) <= 0)
             if no_table and len(present) - count > 2 and _evidence_at(rows, index) > 2:

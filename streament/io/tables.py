@@ -66,12 +66,20 @@ def csv_layout(
         )
     rows = [row for row in sample.rows[first:] if any(row)]
     layout.lines = skipped + (sample.ends[first - 1] if first else 0)
-    if _has_header(rows, options, wanted, like):
+    row_names = options.header is not False and not options.names and _has_row_names(rows, layout.delimiter)
+    if row_names or _has_header(rows, options, wanted, like):
         below = skipped + sample.ends[first]
         header = b"".join(raw_lines[layout.lines : below])
         if layout.quote and below > layout.lines + 1 and header.count(layout.quote.encode()) % 2:
             raise DataError(f"{name}, line {layout.lines + 1}: the header has an unclosed quote; {NO_QUOTES}")
         layout.header, layout.lines = header.rstrip(b"\r\n"), below
+        if below < len(raw_lines) and _is_ruler(raw_lines[below], layout.delimiter):
+            layout.lines += 1
+            del rows[1:2]
+            layout.notes.append("left out the line of dashes below the header")
+        if row_names:
+            rows[0] = ["", *rows[0]]
+            layout.notes.append("the header is one name short, so the first field is taken for a row's name")
         layout.names = options.names or _column_names(rows, layout.notes)
         if _has_second_header(rows):
             layout.notes.append(
@@ -133,6 +141,25 @@ def _first_row(sample: Sample, options: Options, wanted: Sequence[str]) -> int:
     return start
 
 
+def _is_ruler(line: bytes, delimiter: str) -> bool:
+    """Whether it underlines the names, as SQL clients and Markdown do."""
+    return b"---" in line and not line.strip(b"-+: \r\n" + delimiter.encode()) and delimiter != NO_DELIMITER
+
+
+def _has_row_names(rows: list[Row], delimiter: str) -> bool:
+    """R's write.table gives no name to its first column. With commas, such rows are more likely torn."""
+    names, below = rows[0], rows[1:]
+    if len(below) < 4 or any(len(row) != len(names) + 1 for row in below) or not all(names):
+        return False
+    if delimiter not in "\t " or not any(row[-1] for row in below):
+        return False
+    return len({row[0] for row in below}) == len(below) and not any(map(_is_data, names))
+
+
+def _is_data(cell: str) -> bool:
+    return kind_of(cell).isalpha()
+
+
 def _has_second_header(rows: list[Row]) -> bool:
     if len(rows) < 5 or rows[1] == rows[0]:
         return False
@@ -190,6 +217,7 @@ def _column_names(rows: list[Row], notes: list[str]) -> list[str]:
     names = header[:width]
     if names[0].startswith("# ") and filled(names) > 1 and not names[0].startswith("# of "):
         names[0] = names[0][2:].strip()
+    names[0] = names[0].removeprefix("#Fields:").strip()
     if filled(names) == width == len(set(names)):
         return names
     taken, renamed, copies = set(names), [], Counter[str]()
