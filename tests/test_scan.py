@@ -226,7 +226,7 @@ ROWS = b"ip,status,note\na,200,x\nb,404,\na,500,y\nc,200,\n"
         ({"where": {"status": "200"}}, "ac"),
         ({"where": {"STATUS": {"404", "500"}}}, "ab"),
         ({"where": {"status": lambda status: status < "500", "note": None}}, "bc"),
-        ({"where": {"note": lambda note: note != "x"}}, "a"),
+        ({"where": {"note": lambda note: note != "x"}}, "abc"),
         ({"where": {"status": range(400, 600)}, "convert": {"status": int}}, "ab"),
         ({"where": {"ip": "A"}, "convert": {"ip": str.upper}}, "AA"),
         ({"where": {"ip": "nobody"}}, ""),

@@ -140,9 +140,13 @@ def test_a_day_and_month_that_could_be_swapped_need_a_format():
     assert instants(column, "%d/%m/%Y %H:%M").tolist() == [TEN + DAY]
 
 
-def test_a_format_without_a_year_has_a_leap_day():
+def test_a_format_without_a_year_has_a_leap_day_only_when_the_last_february_had(monkeypatch):
     days = ObjectColumn(["Feb 28 10:00:00", "Feb 29 10:00:00", "Mar  1 10:00:00"])
+    monkeypatch.setattr("streament._kernels.times.time_ns", lambda: TEN + 100 * DAY)
     assert np.diff(instants(days, "%b %d %H:%M:%S")).tolist() == [DAY, DAY]
+    monkeypatch.setattr("streament._kernels.times.time_ns", lambda: TEN)
+    with pytest.raises(ValueError, match="2023 has no such day"):
+        instants(days, "%b %d %H:%M:%S")
 
 
 def test_a_format_reads_numbers_and_leaves_times_as_they_are():

@@ -5,7 +5,9 @@ from .line_scanner import LineFormatScanner
 
 @final
 class DirectiveScanner(LineFormatScanner):
-    def __init__(self, fields: Sequence[str], strict: bool, dialect: str, header: Sequence[str]) -> None: ...
+    def __init__(
+        self, fields: Sequence[str], strict: bool, dialect: str, header: Sequence[str], trim: bool = False
+    ) -> None: ...
     @property
     def header(self) -> list[str]: ...
     @property

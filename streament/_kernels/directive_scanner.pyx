@@ -32,6 +32,7 @@ cdef struct Cell:
     Py_ssize_t start
     Py_ssize_t end
     bint has_doubled_quotes
+    bint is_quoted
 
 
 @cython.final
@@ -40,18 +41,18 @@ cdef class DirectiveScanner(LineFormatScanner):
 
     cdef readonly Py_ssize_t header_changes
     cdef list fields, names
-    cdef bint is_zeek
+    cdef bint is_zeek, trim
     cdef Py_ssize_t cell_count, date_place, time_place
     cdef Buffer cells  # of Cell, for the current row
     cdef Buffer sources  # of Py_ssize_t: each column's place in the row
 
-    def __init__(self, fields, bint strict, dialect, header):
+    def __init__(self, fields, bint strict, dialect, header, bint trim=False):
         if dialect not in ("w3c", "zeek"):
             raise ValueError(f'the dialect must be "w3c" or "zeek", not {dialect!r}')
         LineFormatScanner.__init__(self, len(fields), strict)
         self.sought = b'\n\t "'
         self.complaint = b"this line does not have the fields that the last #Fields line names"
-        self.fields, self.is_zeek = list(fields), dialect == "zeek"
+        self.fields, self.is_zeek, self.trim = list(fields), dialect == "zeek", trim
         resize(&self.sources, self.width, sizeof(Py_ssize_t))
         self.follow(list(header))
 
@@ -80,6 +81,7 @@ cdef class DirectiveScanner(LineFormatScanner):
         line = (<const char*>self.text)[start:end]
         if line[:8].lower() == (b"#fields\t" if self.is_zeek else b"#fields:"):
             words = line[8:].split(b"\t") if self.is_zeek else line[8:].split()
+            words = [word.strip() for word in words] if self.trim else words
             names = [word.decode("utf-8", "surrogateescape") for word in words]
             if names != self.names:
                 self.follow(names)
@@ -140,13 +142,18 @@ cdef class DirectiveScanner(LineFormatScanner):
                 return end + 1
             # Otherwise a server that quotes nothing logged a value that happens to begin with a quote.
             if min(next_mark(separators, closing), end) == closing + 1:
-                cell[0] = Cell(start + 1, closing, doubled)
+                cell[0] = Cell(start + 1, closing, doubled, True)
                 return closing + 1
-        cell[0] = Cell(start, min(next_mark(separators, start), end), False)
+        cell[0] = Cell(start, min(next_mark(separators, start), end), False, False)
         return cell.end
 
     cdef inline int cell_key(self, Py_ssize_t place, Key* key) except -1 nogil:
         cdef Cell cell = (<Cell*>self.cells.data)[place]
+        if self.trim and not cell.is_quoted:
+            while cell.start < cell.end and self.text[cell.start] == c' ':
+                cell.start += 1
+            while cell.start < cell.end and self.text[cell.end - 1] == c' ':
+                cell.end -= 1
         cdef const uint8_t* value = self.text + cell.start
         cdef uint8_t* single
         cdef Py_ssize_t length = cell.end - cell.start

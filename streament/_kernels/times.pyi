@@ -4,7 +4,6 @@ from numpy.typing import NDArray
 from .columns import Column
 
 NO_TIME: int
-ASSUMED_YEAR: int
 
 class BadTime(ValueError):
     row: int

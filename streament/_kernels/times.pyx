@@ -1,7 +1,8 @@
 """Values and columns of any kind to nanoseconds since 1970."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
+from time import time_ns
 
 import numpy as np
 
@@ -36,7 +37,8 @@ cnp.import_array()
 c_datetime.import_datetime()
 
 NO_TIME = INT64_MIN
-ASSUMED_YEAR = 2000  # for a format without one; a leap year, so that every day exists
+cdef int LEAP_YEAR = 2000  # stands in for an absent year at first, so that every day exists
+cdef object CLOCK_SLACK = 2 * 86_400 * 10**9  # for zones, and clocks that run ahead
 cdef int LONGEST_SHOWN = 60
 cdef object INT64_LIMIT = 2**63
 
@@ -199,12 +201,13 @@ def instants(Column column not None, str time_format=None, *, bint lenient=False
 cdef object instants_by_value(Column column, time_format, bint lenient):
     cdef Dictionary distinct = Dictionary()
     pattern = None if time_format is None else with_year(time_format)
+    latest = time_ns() + CLOCK_SLACK
     ids = column.encode(distinct)
     times = np.full(distinct.size, NO_TIME, np.int64)
     for index, value in enumerate(KeyColumn.of_dictionary(distinct)):
         try:
             if pattern and type(value) in (str, int, float) and value != "":
-                times[index] = time_in_format(str(value), pattern, time_format)
+                times[index] = time_in_format(str(value), pattern, time_format, latest)
             else:
                 times[index] = instant(value)
         except BadTime as error:
@@ -217,7 +220,7 @@ cdef object instants_by_value(Column column, time_format, bint lenient):
 cdef tuple with_year(time_format):
     """The format, checked, and the text to put before each value so that it has a year."""
     has_year = set(re.findall("%(.)", time_format)) & set("YyGcxDF")
-    pattern, prefix = (time_format, "") if has_year else (f"%Y|{time_format}", f"{ASSUMED_YEAR}|")
+    pattern, prefix = (time_format, "") if has_year else (f"%Y|{time_format}", f"{LEAP_YEAR}|")
     try:
         datetime.strptime("", pattern)
     except (ValueError, re.error) as error:
@@ -226,9 +229,20 @@ cdef tuple with_year(time_format):
     return pattern, prefix
 
 
-cdef int64_t time_in_format(text, pattern, time_format) except? -1:
+cdef int64_t time_in_format(text, pattern, time_format, latest) except? -1:
     try:
         moment = datetime.strptime(pattern[1] + text.strip(), pattern[0])
     except ValueError:
         raise BadTime(f"{shown(text)} does not match time_format={time_format!r}") from None
+    # A clock alone has no day to place.
+    if not pattern[1] or not re.search("%[bBmj]", time_format):
+        return instant(moment)
+    limit = datetime.fromtimestamp(latest // 10**9, UTC)
+    year = limit.year - ((moment.month, moment.day) > (limit.month, limit.day))
+    try:
+        moment = moment.replace(year=year)
+    except ValueError:
+        raise BadTime(
+            f"{shown(text)} has no year, and {year} has no such day; put the year before it with convert="
+        ) from None
     return instant(moment)

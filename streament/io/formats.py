@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from .._kernels.scanner import PADDING
 from ..errors import DataError
@@ -14,6 +15,7 @@ from .tables import csv_layout
 HEAD_BYTES = 64 << 10
 RECORD_LIMIT = 64 << 20
 _LINES_JUDGED = 40
+_ADDRESS = r"\d\.\d+\.\d+\.\d|:[\da-fA-F]*:|unknown"
 _DESCRIPTIONS = {
     "jsonl": "JSON Lines",
     "access": "an access log",
@@ -58,6 +60,7 @@ def detect(
         if ended:
             return None
         raise ShortHead
+    layout.first_rows = body[layout.start : body.find(b"\n", layout.start + 1024) + 1 or layout.start + 1024]
     layout.start += start
     layout.lines += options.skip_rows
     layout.encoding, layout.transcoded = encoding, transcoded
@@ -108,6 +111,8 @@ def _layout(
         names = _names(format, log, options)
     if not names and format in ("w3c", "zeek"):
         raise DataError(f"{name} has no #Fields line, which a log of the {format} format starts with")
+    if format == "jsonl" and len(names) == 1 and not options.format and names[0] not in wanted:
+        _refuse_wrapped_array(name, log, names[0])
     layout = Layout(format, names)
     layout.bare_returns, layout.named_by_lines = bare_returns, log.count(b"\n") + 1
     if not options.format:
@@ -121,13 +126,22 @@ def _log_format(name: str, body: bytes) -> str | None:
     if start.startswith(b"#"):
         if re.match(rb"#separator |(#.*\n)*#fields\t", start):
             return "zeek"
-        if re.match(rb"(#.*\n)*#Fields:", start):
+        if re.match(rb"(#.*\n)*#Fields:(?! ?[\w-]+,)", start):  # Exchange writes CSV below such a line
             return "w3c"
     elif start.startswith((b"[", b"{", b"<")):
         _refuse_documents(name, start)
     if start.startswith(b'{"'):
         return "jsonl"
-    sample = body[: max(body.find(b"\n", 8192), 0) or None]
+    if format := _format_of_lines(body[: max(body.find(b"\n", 8192), 0) or None], share=0.25):
+        return format
+    # A server's start-up messages may fill the first lines.
+    last = body[-4096:].partition(b"\n")[2]
+    if last.count(b"\n") > 4 and (format := _format_of_lines(last, share=0.75)):
+        return format
+    return "jsonl" if re.match(rb'\{\s*["}]', start) else None
+
+
+def _format_of_lines(sample: bytes, share: float) -> str | None:
     if not (b"{" in sample or b"=" in sample or b'] "' in sample):
         return None
     lines = [line for line in sample.split(b"\n", _LINES_JUDGED)[:_LINES_JUDGED] if line[:1].strip()]
@@ -137,9 +151,9 @@ def _log_format(name: str, body: bytes) -> str | None:
         ("logfmt", rb'(?:[\w.@/-]++=(?:"(?:[^"\\]|\\.)*+"|[^\s",;]*+)(?: ++|\r?$)){2}'),
     ):
         # Stack traces may outnumber the records.
-        if 4 * sum(map(bool, map(re.compile(pattern).match, lines))) >= max(len(lines), 1):
+        if sum(map(bool, map(re.compile(pattern).match, lines))) >= share * max(len(lines), 1):
             return format
-    return "jsonl" if re.match(rb'\{\s*["}]', start) else None
+    return None
 
 
 def _refuse_documents(name: str, start: bytes) -> None:
@@ -151,6 +165,11 @@ def _refuse_documents(name: str, start: bytes) -> None:
         )
     if re.match(rb"(?i)<(?:\?xml|!doctype|html)", start):
         raise DataError(f"{name} is an HTML or XML document; format='lines' or pattern= reads its lines")
+
+
+def _refuse_wrapped_array(name: str, body: bytes, key: str) -> None:
+    if re.match(rb'\s*\{"\w+": ?\[\{"', body) and b"\n" not in body.strip():
+        raise DataError(f"{name} is one JSON object around an array; convert it with: jq -c '.{key}[]'")
 
 
 def _names(format: str, body: bytes, options: Options) -> list[str]:
@@ -167,10 +186,14 @@ def _names(format: str, body: bytes, options: Options) -> list[str]:
 
         scanner = access_scanner.AccessScanner(["forwarded_for"], False)
         scanner.scan(body + bytes(PADDING), 0, len(body), True)
-        return [field for field in access_scanner.FIELDS if field != "forwarded_for" or scanner.seen[0]]
+        # Sites also log a host or a duration in that place.
+        values = [value for value in islice(scanner.columns[0], _LINES_JUDGED) if value]
+        forwarded = scanner.seen[0] and (not values or any(re.search(_ADDRESS, value) for value in values))
+        return [field for field in access_scanner.FIELDS if field != "forwarded_for" or forwarded]
     if format in ("w3c", "zeek"):
         lists = re.findall(rb"(?im)^#fields:?(.*)", body)
         text = b"\t".join(lists).decode(errors="surrogateescape")
-        names = list(dict.fromkeys(re.findall(r"\S+" if format == "w3c" else r"[^\t\r]+", text)))
+        names = re.findall(r"\S+" if format == "w3c" else r"[^\t\r]+", text)
+        names = list(dict.fromkeys(map(str.strip, names) if options.clean else names))
         return [*names, "timestamp"] if format == "w3c" and {"date", "time"} <= set(names) else names
     return list(options.pattern.groupindex) if options.pattern else ["line"]

@@ -42,6 +42,8 @@ class Losses:
             try:
                 return function(value)
             except Exception as error:
+                if value is None:  # a predicate may refuse the missing value so
+                    return None
                 message = f"the function failed on {value!r:.60} and was taken to give None: {error!r:.100}"
                 self.warn(f"column {column!r}", f"function of {column}", 1, message)
                 return None

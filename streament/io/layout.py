@@ -1,15 +1,20 @@
 """What the head of a file says about how to read the rest."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from .._kernels.scanner import Scanner
+from .._kernels.scanner import PADDING, Scanner
 from ..errors import ColumnError
 from .options import Options
 
 _NAMES_SHOWN = 40
-_TIME_NAMES = ("timestamp", "@timestamp", "time", "ts", "datetime", "date")
+_TIME_NAMES = (
+    *("timestamp", "@timestamp", "time", "ts", "datetime", "date"),
+    *("date-time", "time_iso8601", "time_local", "__REALTIME_TIMESTAMP"),  # Exchange, nginx and journald
+)
+_SMALL_NUMBER = r"-?\d{1,7}(?:[.,]\d+)? ?(?:[nuµm]?s)?"
 
 
 class Layout:
@@ -19,6 +24,7 @@ class Layout:
     lines = 0  # lines before it
     encoding: str | None = None  # None: only ASCII so far
     transcoded = False  # turned into UTF-8 before it is scanned, and so not read in parallel
+    first_rows = b""  # a few whole lines from the first record on
     # For logs:
     bare_returns = False  # lines end in CR alone, which is turned into LF as they are read
     named_by_lines = 0  # how many lines the names come from
@@ -44,9 +50,17 @@ class Layout:
     def positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
 
-    def time_column(self) -> str | None:
-        """The column that looks like the time of each row."""
-        return next(filter(None, (find_name(name, self.names) for name in _TIME_NAMES)), None)
+    def time_column(self, options: Options) -> str | None:
+        """The column that looks like the time of each row. One named "time" often holds durations."""
+        found = list(filter(None, (find_name(name, self.names) for name in _TIME_NAMES)))
+        if len(found) > 1 and self.format in ("csv", "jsonl", "logfmt") and not options.time_format:
+            scanner = self.scanner(found, options, strict=False)
+            rows = self.first_rows + bytes(PADDING)
+            scanner.scan(rows, 0, len(self.first_rows), True)
+            for name, column in zip(found, scanner.columns, strict=True):
+                if any(value and not re.fullmatch(_SMALL_NUMBER, value) for value in column):
+                    return name
+        return found[0] if found else None
 
     def resolve(self, name: str, source: str) -> str:
         """A requested column's name in this file."""
@@ -103,7 +117,7 @@ class Layout:
         if self.format in ("w3c", "zeek"):
             from .._kernels.directive_scanner import DirectiveScanner
 
-            return DirectiveScanner(fields, strict, self.format, header or [])
+            return DirectiveScanner(fields, strict, self.format, header or [], options.clean)
         if options.pattern is not None:
             from .._kernels.pattern_scanner import PatternScanner
 

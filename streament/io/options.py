@@ -32,7 +32,7 @@ class Reading(TypedDict, total=False):
 
 
 class AllBut(frozenset[object]):
-    """In `where`, values to leave out. A predicate cannot do that: it never passes the missing value."""
+    """In `where`, values to leave out."""
 
 
 class Options:
@@ -63,6 +63,12 @@ class Options:
         self.time = _text("time", get("time"))
         self.time_format = _text("time_format", get("time_format"))
         self._check_together([name for name in _CSV_OPTIONS if get(name) is not None])
+
+    @property
+    def lacks_year(self) -> bool:
+        """Whether times have a date, but no year."""
+        fields = set(re.findall("%(.)", self.time_format)) if self.time_format else set()
+        return not fields.isdisjoint("bBmj") and fields.isdisjoint("YyGcxDF")
 
     def _check_together(self, for_csv: list[str]) -> None:
         if self.pattern is not None:

@@ -83,7 +83,7 @@ def choose_times(request: Request, source: str) -> None:
     if request.time is not None or request.options.time_format is not None:
         request.require_times(source)
     elif request.like is not None and request.like.format not in ("csv", "parquet"):
-        request.time, request.time_is_optional = request.like.time_column(), True
+        request.time, request.time_is_optional = request.like.time_column(request.options), True
 
 
 class Chunks:

@@ -67,7 +67,7 @@ class Request:
         """Ask for the time of every row, from the column that looks like it if none was named."""
         self.timed = True
         if self.time is None and self.like is not None:
-            self.time = self.like.time_column()
+            self.time = self.like.time_column(self.options)
             if self.time is None:
                 raise ColumnError(
                     f"pass time= to say which column of {source} holds the times: {self.like.names}"

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from .._kernels.columns import KeyColumn
 from ..profile import Profile
 from ..variables import Variables
 from .counting import count_all, open_parts, thread_count
@@ -13,7 +12,7 @@ from .progress import Meter, Progress
 from .request import Columns, Request
 from .sharing import count_within_budget
 from .sources import Sources, expand, rotations_in_order
-from .tally import Tally, conclude
+from .tally import Tally, conclude, has_parquet, refuse_text_among_typed
 
 _COUNTING_OPTIONS = ("pairs", "window", "half_life", "memory", "missing")
 _FEW_VALUES = 50
@@ -85,24 +84,12 @@ def prepare(
 def annotate(profile: Profile, request: Request, tallies: list[Tally]) -> Profile:
     """Give a counted profile its notes, from the tallies of whole files."""
     notes, skipped = conclude(request, tallies, stacklevel=4)
-    if len(tallies) > 1 and any(tally.layout and tally.layout.format == "parquet" for tally in tallies):
-        _refuse_text_among_typed(profile)
+    if has_parquet(tallies):
+        stored = zip(profile._variables.stored, profile._store.dictionaries, strict=True)
+        refuse_text_among_typed(pair for pair in stored if pair[0] not in profile._convert)
     profile.notes = [*notes, *_case_notes(profile), *profile.notes]
     profile.skipped += skipped
     return profile
-
-
-def _refuse_text_among_typed(profile: Profile) -> None:
-    """A CSV file's "1" and a Parquet file's 1 would count as two values."""
-    for name, dictionary in zip(profile._variables.stored, profile._store.dictionaries, strict=True):
-        values = KeyColumn.of_dictionary(dictionary)
-        if name in profile._convert or values.kind() is not None:
-            continue
-        if len({isinstance(value, str) for value in values if value is not None}) > 1:
-            raise TypeError(
-                f'{name!r} is text in some files and typed in others, and "1" is not 1; '
-                f"make them alike, as with convert={{{name!r}: float}}"
-            )
 
 
 def _case_notes(profile: Profile) -> list[str]:

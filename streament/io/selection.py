@@ -19,6 +19,8 @@ from .options import AllBut
 from .request import Request
 from .tally import Tally
 
+_NEARLY_A_YEAR = 358 * 86_400 * 10**9
+
 
 class Batch(NamedTuple):
     """Rows of the requested columns, valid until the next ones are read."""
@@ -35,6 +37,7 @@ class _Filter:
     def __init__(self, name: str, test: Any, clean: bool) -> None:
         self.name, self.values, self.inverted = name, [], isinstance(test, AllBut)
         self.predicate: ValueMap | None = None
+        self._unasked = callable(test)  # whether a missing value passes the predicate
         if callable(test):
             self._ask(test)
             return
@@ -46,6 +49,14 @@ class _Filter:
     def _ask(self, test: Callable[[Any], object]) -> None:
         self.predicate = ValueMap(lambda value: bool(test(value)), self.name)
         self.passing = ValueSet(ObjectColumn([True]))
+
+    def _ask_about_missing(self, verdicts: Column) -> None:
+        """Most predicates raise on None, which means no."""
+        if self.predicate is not None and len(ValueSet(ObjectColumn([None])).rows_in(verdicts)):
+            self._unasked = False
+            with suppress(Exception):
+                if self.predicate.function(None):
+                    self.passing = ValueSet(ObjectColumn([True, None]))
 
     def check_against_text(self) -> None:
         for value in self.values:
@@ -68,7 +79,11 @@ class _Filter:
     def rows_in(self, column: Column) -> NDArray[np.intp]:
         if self.values:
             self._check_kind(column)
-        rows = self.passing.rows_in(column if self.predicate is None else self.predicate.apply(column))
+        if self.predicate is not None:
+            column = self.predicate.apply(column)
+        if self._unasked:
+            self._ask_about_missing(column)
+        rows = self.passing.rows_in(column)
         return np.delete(np.arange(len(column)), rows) if self.inverted else rows
 
 
@@ -93,6 +108,7 @@ class Selection:
         self._layout: Layout | None = None
         self.fields: list[str] = []
         self._positions: list[int] = []
+        self._ends: list[int] = []  # the first and last of the times without a year
 
     def bind(self, layout: Layout, source: str) -> None:
         """Set `fields` to what must be read from a file of this layout, until the next call."""
@@ -103,7 +119,7 @@ class Selection:
             *self.request.columns,
             *self.request.options.where,
         ]:
-            asked = [*asked[:-1], layout.time_column() or asked[0]]
+            asked = [*asked[:-1], layout.time_column(self.request.options) or asked[0]]
         names = [layout.resolve(name, source) for name in asked]
         self.fields = list(dict.fromkeys(names))
         position_of = {field: position for position, field in enumerate(self.fields)}
@@ -159,6 +175,8 @@ class Selection:
                 raise DataError(f"{tally.name}, {where}, column {self.request.time!r}: {error}") from None
             tally.time_complaint = str(error)
             times = instants(stamps, options.time_format, lenient=True)
+        if options.lacks_year:
+            self._check_span(times[times != NO_TIME], tally.name)
         if not len(times) or times[times.argmin()] != NO_TIME:
             return times, kept
         if options.bad_rows == "error":
@@ -168,6 +186,19 @@ class Selection:
         timed = np.flatnonzero(times != NO_TIME)
         tally.timeless += len(times) - len(timed)
         return times[timed], timed if kept is None else kept[timed]
+
+    def _check_span(self, times: NDArray[np.int64], source: str) -> None:
+        """Dates without a year fall in the last twelve months, which tears an older log at today's date."""
+        if len(times):
+            ends = [int(times.min()), int(times.max()), *self._ends]
+            self._ends = [min(ends), max(ends)]
+            if max(ends) - min(ends) > _NEARLY_A_YEAR:
+                name = self.request.time
+                raise DataError(
+                    f"{source}: the times in {name!r} have no year and lie on both sides of today's date, so "
+                    f'their order is unknown; add it, as with convert={{{name!r}: lambda t: "2024 " + t}} '
+                    f'and time_format="%Y {self.request.options.time_format}"'
+                )
 
 
 def _typed_like(example: object, text: str) -> object:

@@ -4,6 +4,8 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 
+from .._kernels.columns import KeyColumn
+from .._kernels.dictionary import Dictionary
 from ..errors import DataError, DataWarning
 from .layout import Layout, counted, find_name
 from .request import Request
@@ -116,6 +118,22 @@ def conclude(request: Request, tallies: Sequence[Tally], stacklevel: int = 3) ->
         warnings.warn("; ".join(losses[:3]), DataWarning, stacklevel=stacklevel)
     remarks = _by_file((tally.name, remark) for tally in tallies for remark in tally.remarks(request))
     return [*remarks, *request.notes, *losses], sum(tally.skipped + tally.timeless for tally in tallies)
+
+
+def has_parquet(tallies: Sequence[Tally]) -> bool:
+    """Whether typed values may have met those of another file."""
+    return len(tallies) > 1 and any(tally.layout and tally.layout.format == "parquet" for tally in tallies)
+
+
+def refuse_text_among_typed(columns: Iterable[tuple[object, Dictionary]]) -> None:
+    """A CSV file's "1" and a Parquet file's 1 would count as two values."""
+    for name, dictionary in columns:
+        values = KeyColumn.of_dictionary(dictionary)
+        if values.kind() is None and len({isinstance(it, str) for it in values if it is not None}) > 1:
+            raise TypeError(
+                f'{name!r} is text in some files and typed in others, and "1" is not 1; '
+                f"make them alike, as with convert={{{name!r}: float}}"
+            )
 
 
 def _by_file(remarks: Iterable[tuple[str, str]], most: int = 20) -> list[str]:

@@ -1,6 +1,7 @@
 """Entropy, or another measure, for each span of time."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, repeat
@@ -22,7 +23,7 @@ from .options import Options, Reading
 from .progress import Meter, Progress
 from .request import Columns, Request, Variable, single_names
 from .sources import Sources, expand
-from .tally import conclude
+from .tally import conclude, has_parquet, refuse_text_among_typed
 
 Ids: TypeAlias = NDArray[np.uint32]
 Whole: TypeAlias = NDArray[np.int64]
@@ -32,6 +33,7 @@ MOST_BUCKETS = 1_000_000
 MEASURES = ("entropy", "normalized", "distinct", "top_share", "drift")
 _DAY = 86_400 * 10**9
 _SERIALS = range(25_569 * 10**9, 60_000 * 10**9)  # 1970 to 2064, if they were days
+_CALENDAR_NUMBERS_END = 210_100 * 10**9
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -54,7 +56,7 @@ class _Timeline:
             _Series([position_of[name] for name in single_names([it])], drop_missing) for it in variables
         ]
         self.numbers = range(0)
-        self.only_serials = True  # every time so far could be a spreadsheet's count of days
+        self.earliest, self.latest = 2**63, -(2**63)
 
     def _empty_like(self) -> Self:
         return type(self)(self.variables, self.span, self.drop_missing)
@@ -77,9 +79,9 @@ class _Timeline:
         assert times is not None
         numbers, low, high = bucket_numbers(times, self.span, self.origin)
         self._cover(low, high)
-        self.only_serials = (
-            self.only_serials and int(times.min()) in _SERIALS and int(times.max()) in _SERIALS
-        )
+        if self.latest < _CALENDAR_NUMBERS_END:
+            self.earliest = min(self.earliest, int(times.min()))
+            self.latest = max(self.latest, int(times.max()))
         encoded = [column.encode(known) for column, known in zip(columns, self.dictionaries, strict=True)]
         for series in self.series:
             ids, size = encoded[series.members[0]], self.dictionaries[series.members[0]].size
@@ -92,7 +94,7 @@ class _Timeline:
         if not other.numbers:
             return
         self._cover(other.numbers[0], other.numbers[-1])
-        self.only_serials &= other.only_serials
+        self.earliest, self.latest = min(self.earliest, other.earliest), max(self.latest, other.latest)
         here = [
             KeyColumn.of_dictionary(theirs).encode(mine)
             for mine, theirs in zip(self.dictionaries, other.dictionaries, strict=True)
@@ -140,6 +142,23 @@ def _drift(old_ids: Ids, old_counts: Whole, ids: Ids, counts: Whole) -> float:
     return js_divergence(new, old) - expected_js(new, old)
 
 
+def _refuse_calendar_numbers(name: str, earliest: int, latest: int) -> None:
+    """Numbers that count days, years or months would pass for seconds since 1970."""
+    seconds = f"or for seconds convert={{{name!r}: float}}"
+    if earliest in _SERIALS and latest in _SERIALS:
+        raise DataError(
+            f"the times in {name!r} look like a spreadsheet's day numbers; pass "
+            f"convert={{{name!r}: lambda day: (float(day) - 25569) * 86400}}, {seconds}"
+        )
+    for unit, format, scale in ("years", "%Y", 10**9), ("months", "%Y%m", 10**11):
+        if (
+            earliest >= 1678 * scale
+            and latest < 2101 * scale
+            and re.search("(?i)date|year|month|period", name)
+        ):
+            raise DataError(f'the times in {name!r} look like {unit}; pass time_format="{format}", {seconds}')
+
+
 def timeline(
     source: Sources,
     columns: Columns = None,
@@ -182,16 +201,12 @@ def timeline(
     counts = _Timeline(variables, span, missing == "drop")
     counts, tallies = count_all(parts, request, counts, workers, meter)
     notes, _ = conclude(request, tallies)
-    if (
-        counts.numbers
-        and counts.only_serials
-        and not find_name(str(request.time), list(request.options.convert))
-    ):
-        raise DataError(
-            f"the times in {request.time!r} look like a spreadsheet's day numbers; pass "
-            f"convert={{{request.time!r}: lambda day: (float(day) - 25569) * 86400}}, or for seconds "
-            f"convert={{{request.time!r}: float}}"
-        )
+    converted = list(request.options.convert)
+    if has_parquet(tallies):
+        stored = zip(single_names(variables), counts.dictionaries, strict=True)
+        refuse_text_among_typed(pair for pair in stored if not find_name(pair[0], converted))
+    if counts.numbers and not (find_name(str(request.time), converted) or request.options.time_format):
+        _refuse_calendar_numbers(str(request.time), counts.earliest, counts.latest)
     measured = []
     for series in counts.series:
         summaries = series.counts.summarize(counts.numbers, counts.drop_missing)
