@@ -76,15 +76,15 @@ def test_any_mix_of_calls(seed, missing, paired):
 
 
 def test_memory_follows_the_distinct_values():
-    values = np.random.default_rng(0).integers(0, 2**62, 40_000)
+    values = np.random.default_rng(0).integers(0, 2**62, 150_000)
     histogram = se.Histogram()
-    for _ in range(200):
+    for _ in range(80):
         histogram.update(values)
-    assert histogram.nbytes < 20 << 20
+    assert histogram.nbytes < 48 << 20
     assert histogram.entropy() == se.entropy(values)
-    assert set(histogram.to_dict().values()) == {200}
+    assert set(histogram.to_dict().values()) == {80}
 
 
 def test_a_copy_still_refuses_text():
     with pytest.raises(TypeError, match="convert="):
-        se.Histogram(np.arange(100_000) << 32).copy().merge(se.Histogram(["1"]))
+        se.Histogram(np.arange(400_000) << 32).copy().merge(se.Histogram(["1"]))

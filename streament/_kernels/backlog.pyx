@@ -9,7 +9,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .arena cimport Arena
-from .bits cimport fold, likely
+from .bits cimport fold, likely, prefetch
 from .counts cimport Summary, add_summary, include_counts
 from .memory cimport Buffer, release, reserve, resize
 from .signals cimport obey_ctrl_c
@@ -22,7 +22,7 @@ cdef enum:
     REPEATS_KEPT = 8  # entries for each distinct word, beyond which they are merged to save memory
     WORDS_PER_RUN = 16  # what a run, however short, is reckoned to cost
     ENTRIES_PER_THREAD = 1 << 18
-    FIRST_SHIFT = 52
+    FIRST_SHIFT = 51
 
 cdef uint64_t GOLDEN_RATIO = 0x9E3779B97F4A7C15
 cdef uint64_t seed = int.from_bytes(os.urandom(8))
@@ -45,7 +45,8 @@ cdef void release_counter(Counter* counter) noexcept nogil:
 
 
 cdef inline Py_ssize_t count_run(
-    Counter* counter, const uint64_t* source, const int64_t* weights, Py_ssize_t length, Py_ssize_t distinct
+    Counter* counter, const uint64_t* source, const int64_t* weights, Py_ssize_t length, Py_ssize_t distinct,
+    size_t upcoming
 ) noexcept nogil:
     """New and known words take the same path, since which comes next cannot be predicted."""
     cdef uint32_t* slots = <uint32_t*>counter.slots.data
@@ -56,6 +57,7 @@ cdef inline Py_ssize_t count_run(
     cdef int shift = counter.shift
     cdef Py_ssize_t row
     for row in range(length):
+        prefetch(<void*>(upcoming + 8 * row))  # the next run is far from this one
         word = words[spare] = source[row]
         at = fold(word ^ salt, multiplier) * multiplier >> shift
         while True:
@@ -187,6 +189,7 @@ cdef class Backlog:
 
     cdef Py_ssize_t count_part(self, Py_ssize_t part, Counter* counter) except -1 nogil:
         cdef Py_ssize_t at = part, done = 0, distinct = 0, step, capacity = 0
+        cdef size_t upcoming
         cdef Run run
         if not counter.shift:
             counter.shift = FIRST_SHIFT
@@ -201,11 +204,12 @@ cdef class Backlog:
             if at >= self.run_count:
                 return distinct
             run = (<Run*>self.runs.data)[at]
+            upcoming = <size_t>(<Run*>self.runs.data)[min(at + PARTS, self.run_count - 1)].words
             step = min(run.length - done, capacity - distinct)
             if run.counts:
-                distinct = count_run(counter, run.words + done, run.counts + done, step, distinct)
+                distinct = count_run(counter, run.words + done, run.counts + done, step, distinct, upcoming)
             else:
-                distinct = count_run(counter, run.words + done, NULL, step, distinct)
+                distinct = count_run(counter, run.words + done, NULL, step, distinct, upcoming)
             done += step
             if done == run.length:
                 at, done = at + PARTS, 0

@@ -3,8 +3,12 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from .bits cimport cloned_void
+from .bits cimport cloned_void, prefetch
 from .memory cimport Buffer, release, resize
+
+
+cdef enum:
+    AHEAD = 4096  # bytes; the caller most likely goes on along the same array
 
 
 cdef cloned_void look_up(
@@ -20,6 +24,7 @@ cdef cloned_void look_up(
     if outside >> 63:
         return
     for row in range(0, count - 3, 4):
+        prefetch(<void*>(<size_t>(values + row) + AHEAD))
         for lane in range(4):
             ids[row + lane] = direct[values[row + lane] - base]
     for row in range(count & ~3, count):
