@@ -135,3 +135,38 @@ def test_a_timeline_refuses_text_among_numbers(tmp_path):
     with pytest.raises(TypeError, match="convert="):
         se.timeline(files, ["n"])
     assert se.timeline(files, ["n"], convert={"n": int})["n"] == [0.0]
+
+
+@pytest.mark.parametrize("text", ["a,b\nx,y,z\n1,2\n", "a,b\nx,1a,b\ny,2\n", "a,b\nx,y,z\n"])
+def test_a_first_row_with_extra_fields_is_no_header(text):
+    with pytest.raises(DataError, match="line 2"):
+        se.scan(source(text))
+
+
+def test_dashes_that_come_again_are_values():
+    assert se.scan(source("a,b\n---,---\nx,1\n---,2\n"), ["a"]).total == 3
+
+
+def test_a_table_that_ends_in_pairs_stays_a_table():
+    assert se.scan(source("id,note\n" + "1,x\n" * 3000, "a=@ b=2", 600), ["id"]).total == 3600
+
+
+@pytest.mark.parametrize("lines", range(8191, 8196))
+def test_keys_that_come_late_are_counted_or_noted(lines):
+    profile = se.scan(source('{"a":1}\n' * lines + '{"z":1}\n'))
+    assert ("z" in profile.columns) != ("name any others" in " ".join(profile.notes))
+
+
+def test_keys_of_a_later_file_are_noted():
+    profile = se.scan([source('{"a":1}\n'), source('{"a":1,"z":1}\n')])
+    assert "those of the first file" in " ".join(profile.notes)
+
+
+def test_json_without_a_record_names_the_cause():
+    with pytest.raises(DataError, match=r"line 1: .*500"):
+        se.scan(source('{"a":' * 600 + "1" + "}" * 600))
+
+
+def test_a_flag_in_where_is_shown_its_text():
+    with pytest.raises(TypeError, match="such as 'true'"):
+        se.scan(source('{"a":true}'), where={"a": True})

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from .._kernels.scanner import PADDING
+from .._kernels.scanner import PADDING, BadRecord
 from ..errors import DataError
 from .encodings import UTF8, Transcoder, detect_encoding, is_single_byte, refuse_other_files
-from .layout import Layout
+from .layout import Layout, find_name
 from .options import Options
 from .tables import csv_layout
 
@@ -100,9 +100,15 @@ def _layout(
     format = options.format or _log_format(name, log)
     if format in (None, "csv"):
         table = csv_layout(name, body, codec, ended, options, wanted, like)
-        if table is None or table.format == "csv":
+        if table is None or (table.format == "csv" and (format or len(table.names) > 1)):
             return table
-        format = "lines"
+        # A server's start-up messages may fill the first lines.
+        is_meant = wanted and find_name(wanted[0], table.names or ["line"])
+        last = b"" if is_meant else log[-4096:].partition(b"\n")[2]
+        format = _format_of_lines(last, share=0.75) if last.count(b"\n") > 4 else None
+        if format is None and table.format == "csv":
+            return table
+        format = format or "lines"
     assert format is not None
     # Listing the keys of a head costs more than counting a small file.
     if like and like.format == format and format in ("jsonl", "logfmt") and set(wanted) <= set(like.names):
@@ -111,10 +117,12 @@ def _layout(
         names = _names(format, log, options)
     if not names and format in ("w3c", "zeek"):
         raise DataError(f"{name} has no #Fields line, which a log of the {format} format starts with")
+    if format == "jsonl" and not (names or wanted):
+        _explain_first_line(name, log, options)
     if format == "jsonl" and len(names) == 1 and not options.format and names[0] not in wanted:
         _refuse_wrapped_array(name, log, names[0])
     layout = Layout(format, names)
-    layout.bare_returns, layout.named_by_lines = bare_returns, log.count(b"\n") + 1
+    layout.bare_returns, layout.named_by_lines = bare_returns, log.count(b"\n") + (log[-1:] != b"\n")
     if not options.format:
         layout.notes.append(f"read as {_DESCRIPTIONS[format]}")
     return layout
@@ -133,10 +141,6 @@ def _log_format(name: str, body: bytes) -> str | None:
     if start.startswith(b'{"'):
         return "jsonl"
     if format := _format_of_lines(body[: max(body.find(b"\n", 8192), 0) or None], share=0.25):
-        return format
-    # A server's start-up messages may fill the first lines.
-    last = body[-4096:].partition(b"\n")[2]
-    if last.count(b"\n") > 4 and (format := _format_of_lines(last, share=0.75)):
         return format
     return "jsonl" if re.match(rb'\{\s*["}]', start) else None
 
@@ -165,6 +169,18 @@ def _refuse_documents(name: str, start: bytes) -> None:
         )
     if re.match(rb"(?i)<(?:\?xml|!doctype|html)", start):
         raise DataError(f"{name} is an HTML or XML document; format='lines' or pattern= reads its lines")
+
+
+def _explain_first_line(name: str, body: bytes, options: Options) -> None:
+    from .._kernels.json_scanner import JsonScanner
+
+    try:
+        JsonScanner([], True).scan(body + bytes(PADDING), 0, len(body), True)
+    except BadRecord as bad:
+        raise DataError(
+            f"{name}, line {options.skip_rows + bad.line:,}: {bad.cause}, and its first lines hold "
+            "no record; name the columns, or check format="
+        ) from None
 
 
 def _refuse_wrapped_array(name: str, body: bytes, key: str) -> None:

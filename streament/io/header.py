@@ -171,6 +171,11 @@ def _are_titles(rows: Sequence[Row], above: list[int], start: int) -> bool:
     """Whether the sparse rows above a full one are no part of the table."""
     if all(used_width(rows[index]) == 1 and len(rows[index]) < len(rows[start]) for index in above):
         return True
+    # One row that is wider than all the others is a fault, and no header.
+    if all(len(row) < len(rows[start]) for row in rows[start + 1 :]) and len(rows[above[0]]) < len(
+        rows[start]
+    ):
+        return False
     evidence = _evidence_at(rows, start)
     set_apart = not any(rows[start - 1])
     return evidence > 0 or (evidence == 0 and (set_apart or all(used_width(rows[at]) == 1 for at in above)))

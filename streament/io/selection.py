@@ -60,7 +60,12 @@ class _Filter:
 
     def check_against_text(self) -> None:
         for value in self.values:
-            if isinstance(value, Number | np.bool_) and value == value:
+            if isinstance(value, bool | np.bool_):
+                raise TypeError(
+                    f"where= compares the text in {self.name!r} with {value}, which never matches; "
+                    f"write it as the file does, such as {str(value).lower()!r}"
+                )
+            if isinstance(value, Number) and value == value:
                 raise TypeError(
                     f"where= compares the text in {self.name!r} with the number {value!r}, which never "
                     f"matches; write {str(value)!r}, or add convert={{{self.name!r}: {type(value).__name__}}}"

@@ -73,7 +73,7 @@ def csv_layout(
         if layout.quote and below > layout.lines + 1 and header.count(layout.quote.encode()) % 2:
             raise DataError(f"{name}, line {layout.lines + 1}: the header has an unclosed quote; {NO_QUOTES}")
         layout.header, layout.lines = header.rstrip(b"\r\n"), below
-        if below < len(raw_lines) and _is_ruler(raw_lines[below], layout.delimiter):
+        if _is_ruler(raw_lines[below:stop], layout.delimiter):
             layout.lines += 1
             del rows[1:2]
             layout.notes.append("left out the line of dashes below the header")
@@ -141,9 +141,12 @@ def _first_row(sample: Sample, options: Options, wanted: Sequence[str]) -> int:
     return start
 
 
-def _is_ruler(line: bytes, delimiter: str) -> bool:
-    """Whether it underlines the names, as SQL clients and Markdown do."""
-    return b"---" in line and not line.strip(b"-+: \r\n" + delimiter.encode()) and delimiter != NO_DELIMITER
+def _is_ruler(lines: list[bytes], delimiter: str) -> bool:
+    """Whether the first line underlines the names, as SQL clients and Markdown do, and marks no gaps."""
+    if not lines or b"---" not in lines[0] or delimiter == NO_DELIMITER:
+        return False
+    only_dashes = not lines[0].strip(b"-+: \r\n" + delimiter.encode())
+    return only_dashes and not any(b"---" in line for line in lines[1:])
 
 
 def _has_row_names(rows: list[Row], delimiter: str) -> bool:

@@ -89,13 +89,14 @@ class Tally:
         if self.rows > 2 and (total := _TOTAL.match(self.last_row.decode(errors="replace"))):
             said.append(f"the last row starts with {total[1]!r} and may be a total; it was counted as a row")
         like = request.like
-        if (
-            request.everything
-            and self.layout is like
-            and like.open_ended
-            and self.lines > like.named_by_lines
-        ):
-            said.append(f"the columns are those of the first {like.named_by_lines:,} lines; name any others")
+        if request.everything and like is not None and self.layout.open_ended:
+            unlisted = self.lines > self.layout.named_by_lines
+            if unlisted and self.layout is like:
+                said.append(
+                    f"the columns are those of the first {like.named_by_lines:,} lines; name any others"
+                )
+            elif self.layout is not like and (unlisted or self.layout.names is like.names):
+                said.append("the columns are those of the first file; name any others")
         if request.everything and like is not None and self.layout.names != like.names:
             extra = [name for name in self.layout.names if name not in like.positions]
             extra = [name for name in extra if find_name(name, like.names) is None]
