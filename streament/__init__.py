@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 try:
-    from ._kernels import events as _events  # noqa: F401
+    from ._kernels import vectors as _vectors  # noqa: F401
 except ImportError as error:
     if not (error.name or "").startswith(__name__):
         raise
@@ -12,51 +12,65 @@ except ImportError as error:
         "streament's compiled kernels are not built. In the checkout, run: python -m pip install -e ."
     ) from error
 
-from .comparison import Driver
-from .errors import ColumnError, DataError, DataWarning
-from .functions import (
-    conditional_entropy,
-    cross_entropy,
-    entropy,
-    joint_entropy,
-    js_divergence,
-    kl_divergence,
-    mutual_information,
-)
-from .histogram import Histogram
-from .measures import Estimate
-from .profile import Profile
-from .report import Report
-
 if TYPE_CHECKING:
     from . import dask as dask
     from .binning import bins
+    from .comparison import Driver
+    from .errors import ColumnError, DataError, DataWarning
+    from .functions import (
+        conditional_entropy,
+        cross_entropy,
+        entropy,
+        joint_entropy,
+        js_divergence,
+        kl_divergence,
+        mutual_information,
+    )
+    from .histogram import Histogram
     from .io.follow import follow
     from .io.reading import read, read_csv
     from .io.scanning import scan
     from .io.timelines import timeline
     from .loading import load
     from .logloss import LogLoss
+    from .measures import Estimate
     from .monitor import Above, Alert, Below, Drift, LogHandler, Monitor, PrometheusCollector, Shift
+    from .profile import Profile
+    from .report import Report
 
 # Imported on first use, to keep `import streament` quick.
 _LAZY = {
-    "bins": ".binning",
-    "load": ".loading",
+    "Above": ".monitor",
+    "Alert": ".monitor",
+    "Below": ".monitor",
+    "ColumnError": ".errors",
+    "DataError": ".errors",
+    "DataWarning": ".errors",
+    "Drift": ".monitor",
+    "Driver": ".comparison",
+    "Estimate": ".measures",
+    "Histogram": ".histogram",
+    "LogHandler": ".monitor",
     "LogLoss": ".logloss",
+    "Monitor": ".monitor",
+    "Profile": ".profile",
+    "PrometheusCollector": ".monitor",
+    "Report": ".report",
+    "Shift": ".monitor",
+    "bins": ".binning",
+    "conditional_entropy": ".functions",
+    "cross_entropy": ".functions",
+    "entropy": ".functions",
+    "follow": ".io.follow",
+    "joint_entropy": ".functions",
+    "js_divergence": ".functions",
+    "kl_divergence": ".functions",
+    "load": ".loading",
+    "mutual_information": ".functions",
     "read": ".io.reading",
     "read_csv": ".io.reading",
     "scan": ".io.scanning",
     "timeline": ".io.timelines",
-    "Above": ".monitor",
-    "Alert": ".monitor",
-    "Below": ".monitor",
-    "Drift": ".monitor",
-    "Monitor": ".monitor",
-    "Shift": ".monitor",
-    "follow": ".io.follow",
-    "LogHandler": ".monitor",
-    "PrometheusCollector": ".monitor",
 }
 
 __version__ = "0.1.0"

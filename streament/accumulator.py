@@ -7,6 +7,7 @@ from ._kernels.columns import KeyColumn
 from ._kernels.forgetting import Forgetting
 from ._kernels.times import instant
 from .comparison import refuse_text_with_numbers
+from .feeding import give_up
 from .saving import Saveable
 from .updating import Updatable
 
@@ -72,6 +73,7 @@ class Accumulator(Saveable, Updatable):
         """Merge a private twin that is not used again."""
         with self._guard:
             if self._store.total():
+                give_up(other._store)
                 self.merge(other)
             else:
                 self._store = other._store

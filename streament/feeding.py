@@ -24,6 +24,13 @@ def helpers_allowance(store: Budget) -> int:
     return max(store.budget // 4, SMALLEST_ALLOWANCE)
 
 
+def give_up(store: Tally) -> Tally:
+    """Let the next merge take over this store's long values, in place of copying them."""
+    for dictionary in store.dictionaries:
+        dictionary.is_last_use = True
+    return store
+
+
 class Batch(NamedTuple):
     columns: Sequence[Column]
     weights: NDArray[Any] | None = None
@@ -116,7 +123,7 @@ class Feed:
         for feed in feeds[1:]:
             before = store.total()
             try:
-                store.merge(stores.pop(1))
+                store.merge(give_up(stores.pop(1)))
             except BaseException:  # Ctrl-C can come after a merge that was done
                 self.counted += feed.counted if store.total() != before else 0
                 self.failed_store = store

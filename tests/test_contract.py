@@ -223,3 +223,33 @@ def test_a_histogram_read_after_every_event_equals_one_batch(options):
     assert bits == pytest.approx(batch.entropy(), abs=tolerance, rel=0)
     assert single.total == pytest.approx(batch.total)
     assert single.most_common(1)[0][1] == pytest.approx(batch.most_common(1)[0][1])
+
+
+@pytest.mark.parametrize("distinct", [30_000, 10**9])
+def test_long_values_outlive_the_threads_that_counted_them(distinct, monkeypatch):
+    monkeypatch.setattr(feeding, "VALUES_PER_THREAD", 1000)
+    monkeypatch.setattr(feeding, "available_cores", lambda: 3)
+    values = np.random.default_rng(0).integers(0, distinct, 150_000).astype("U") + "x" * 60
+    histogram = se.Histogram(values)
+    se.Histogram(values + "y")  # reuses whatever memory was freed
+    assert histogram.to_dict() == Counter(values.tolist())
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_integers_are_one_value_by_every_route(seed):
+    rng, histogram, expected = np.random.default_rng(seed), se.Histogram(), Counter()
+    for route in rng.integers(0, 4, 12):
+        values = rng.integers(-50, rng.choice([60, 900, 10**6]), 4000)
+        values[:: rng.choice([7, 4000])] *= rng.choice([1, 2**40])
+        expected.update(values.tolist())
+        if route == 0:
+            histogram.update(values)
+        elif route == 1:
+            histogram.merge(se.Histogram(values))
+        elif route == 2:
+            histogram.merge(se.Histogram([*values.tolist(), None]))
+            expected[None] += 1
+        else:
+            histogram.update(values[1:].astype(float))
+            histogram.add(int(values[0]))
+    assert (histogram.distinct, histogram.to_dict()) == (len(expected), expected)

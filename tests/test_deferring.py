@@ -81,7 +81,7 @@ def test_memory_follows_the_distinct_values():
     for _ in range(80):
         histogram.update(values)
     assert histogram.nbytes < 48 << 20
-    assert histogram.entropy() == se.entropy(values)
+    assert histogram.entropy() == entropy_bits([80] * len(values))
     assert set(histogram.to_dict().values()) == {80}
 
 

@@ -13,6 +13,7 @@ cdef class Arena:
     cdef uint8_t* next  # the free part of the last block
     cdef size_t room
     cdef list objects
+    cdef list adopted  # other arenas that keys point into
     cdef readonly size_t nbytes
 
     # Room for size bytes, with 16 more after them that may be read or scribbled on.

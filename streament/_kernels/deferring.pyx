@@ -65,7 +65,7 @@ cdef bint defer_column(
     cdef Key key
     if not backlog_at(self, 0):
         # Integers in a small range are counted without hashing, which stays quick for longer.
-        if dictionary.size <= (4 * large if dictionary.direct.ids.size else large):
+        if dictionary.size <= (16 * large if dictionary.direct.ids.size else large):
             return False
         key = (<Key*>dictionary.entries.data)[1]
         if tag_of(key) < INTEGER or is_indirect(key):

@@ -18,12 +18,15 @@ cdef class Dictionary:
     cdef readonly Py_ssize_t size
     cdef Arena arena
     cdef bint holds_indirect
+    cdef public bint is_last_use  # it is about to be merged and dropped, so its arena may be taken over
+    cdef bint borrows  # new indirect keys are left pointing where they do
     cdef public int spellings
 
     # Linear probing. A slot is 0, or the top half of a hash above an id. A hash's top bits are its
     # home, so growing the table reads no keys.
     cdef Buffer slots
     cdef Py_ssize_t unindexed  # the last entries, which get their slots when one is next looked for
+    cdef Py_ssize_t only_direct  # how many of those the direct table knows
     cdef int shift
     cdef Py_ssize_t grow_at
     cdef uint64_t mixer

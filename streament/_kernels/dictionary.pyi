@@ -5,6 +5,7 @@ def force_collisions(collide: bool) -> None: ...
 @final
 class Dictionary:
     spellings: int
+    is_last_use: bool
     @property
     def size(self) -> int: ...
     @property

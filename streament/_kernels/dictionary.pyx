@@ -92,7 +92,8 @@ cdef inline int64_t new_entry(Dictionary self, Key key) except -1 nogil:
         refuse_more_values()
     reserve(&self.entries, self.size + 1, sizeof(Key))
     if is_indirect(key):
-        self.arena.keep(&key)
+        if not self.borrows:
+            self.arena.keep(&key)
         self.holds_indirect = True
     (<Key*>self.entries.data)[self.size] = key
     self.size += 1
@@ -129,7 +130,7 @@ cdef int index_the_rest(Dictionary self) except -1 nogil:
         for row in range(group):
             slots[free_slot(slots, hashes[row], shift)] = hashes[row] | start + row
         start += group
-    self.unindexed = 0
+    self.unindexed = self.only_direct = 0
     return 0
 
 
@@ -258,6 +259,16 @@ cdef int intern_group(
     return 0
 
 
+cdef int64_t intern_for_direct(Dictionary self, Key key) except -1 nogil:
+    """A new integer gets no slot for now, since the direct table will find it."""
+    cdef int64_t id_ = probe(self, key, slot_hash(hash_inline(key, seed_a, seed_b), self.mixer), False)
+    if id_ < 0:
+        id_ = new_entry(self, key)
+        self.unindexed += 1
+        self.only_direct += 1
+    return id_
+
+
 @cython.final
 cdef class Dictionary:
     def __cinit__(self):
@@ -303,6 +314,8 @@ cdef class Dictionary:
 
     cdef int intern_distinct(self, const Key* keys, Py_ssize_t count, uint32_t* ids) except -1 nogil:
         cdef Py_ssize_t start = 0
+        if self.only_direct:
+            self.index()
         while start < count:
             intern_group(self, keys + start, min(GROUP, count - start), ids + start, False)
             start += GROUP
@@ -324,18 +337,21 @@ cdef class Dictionary:
             for index in range(count):
                 unknown[index] = scalar_key(INTEGER, values[index])
             return self.intern(&unknown[0], count, ids)
+        if self.unindexed != self.only_direct:
+            self.index()
         for index in range(count):
             offset = values[index] - base
-            ids[index] = direct[offset] if offset < span else 0
-            unknown[misses], rows[misses] = scalar_key(INTEGER, offset + base), index
-            misses += ids[index] == 0
+            if offset >= span:
+                unknown[misses], rows[misses] = scalar_key(INTEGER, values[index]), index
+                misses += 1
+                continue
+            if not direct[offset]:
+                direct[offset] = intern_for_direct(self, scalar_key(INTEGER, values[index]))
+            ids[index] = direct[offset]
         if misses:
             self.intern(unknown, misses, found)
         for index in range(misses):
             ids[rows[index]] = found[index]
-            offset = unknown[index].low - base
-            if offset < span:
-                direct[offset] = found[index]
         return 0
 
     cdef size_t footprint(self) noexcept nogil:

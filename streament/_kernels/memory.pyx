@@ -11,6 +11,8 @@ cdef enum:
     HUGE_PAGE = 2 << 20
     CACHE_LINE = 64
     ALIGNED_FROM = 1 << 17  # smaller buffers stay exact, so that a sanitizer sees every overrun
+    SPARE_FROM = 4 << 20
+    SPARE = 16
     CHECK_EVERY = 32 << 20  # bytes of growth between two looks at the free memory
 
 # Threads race on this, which only moves the next check a little.
@@ -42,7 +44,7 @@ cdef int resize(Buffer* buffer, size_t count, size_t item_size) except -1 nogil:
         until_failure -= 1
         if not until_failure:
             refuse(count, item_size)
-    if item_size and count > (SIZE_MAX // 4) // item_size:
+    if item_size and count > (SIZE_MAX // 64) // item_size:
         refuse(count, item_size)
     cdef size_t size = count * item_size
     if unchecked_growth + <Py_ssize_t>size > CHECK_EVERY:
@@ -52,19 +54,42 @@ cdef int resize(Buffer* buffer, size_t count, size_t item_size) except -1 nogil:
     else:
         unchecked_growth += size
 
+    if buffer.size < size <= reserved_bytes(buffer):
+        buffer.size = size
+        advise(buffer)
+        return 0
+    # Pages cost nothing until they are written, and a buffer that has grown is likely to grow again.
+    cdef bint spare = 0 < buffer.size < size and size >= SPARE_FROM and has_room(SPARE * size)
+    cdef Buffer moved = allocate(size, SPARE * size if spare else size)
+    if moved.block == NULL:
+        refuse(count, item_size)
+    advise(&moved)
+    if buffer.size:
+        memcpy(moved.data, buffer.data, min(size, buffer.size))
+    release(buffer)
+    buffer[0] = moved
+    return 0
+
+
+cdef Buffer allocate(size_t size, size_t reserved) noexcept nogil:
+    """A huge buffer has how far it may grow in place written just before it."""
     cdef bint huge = size >= HUGE_PAGE
     cdef size_t alignment = HUGE_PAGE if huge else CACHE_LINE if size >= ALIGNED_FROM else 1
-    cdef void* block = calloc(size + alignment, 1)
-    if block == NULL:
-        refuse(count, item_size)
-    cdef void* data = <void*>((<uintptr_t>block + alignment - 1) & ~(alignment - 1))
-    if huge:
-        prefer_huge_pages(data, size & ~<size_t>(HUGE_PAGE - 1))
-    if buffer.size:
-        memcpy(data, buffer.data, min(size, buffer.size))
-    release(buffer)
-    buffer[0] = Buffer(data, block, size)
-    return 0
+    cdef size_t header = huge * sizeof(size_t)
+    cdef void* block = calloc(header + reserved + alignment, 1)
+    cdef void* data = <void*>((<uintptr_t>block + header + alignment - 1) & ~(alignment - 1))
+    if block and huge:
+        (<size_t*>data)[-1] = reserved
+    return Buffer(data, block, size)
+
+
+cdef inline size_t reserved_bytes(const Buffer* buffer) noexcept nogil:
+    return (<size_t*>buffer.data)[-1] if buffer.size >= HUGE_PAGE and buffer.data != buffer.block else 0
+
+
+cdef inline void advise(const Buffer* buffer) noexcept nogil:
+    if buffer.size >= HUGE_PAGE:
+        prefer_huge_pages(buffer.data, buffer.size & ~<size_t>(HUGE_PAGE - 1))
 
 
 cdef int allocate_tightly(Buffer* buffer, size_t size) except -1 nogil:

@@ -3,7 +3,7 @@
 import numpy as np
 
 cimport numpy as cnp
-from libc.math cimport INFINITY, NAN, ldexp
+from libc.math cimport INFINITY, NAN, fabs, ldexp
 from libc.stdint cimport (
     INT64_MAX,
     INT64_MIN,
@@ -16,7 +16,7 @@ from libc.stdint cimport (
     uint32_t,
     uint64_t,
 )
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from .array_column cimport ArrayColumn
 from .dictionary cimport GROUP, Dictionary
@@ -195,18 +195,22 @@ cdef inline bint whole_reals(
     """Turn floats into integers and gaps, if that is all they are, as when pandas meets a missing integer."""
     cdef Py_ssize_t index
     cdef double real
-    cdef bint had_gaps = has_gaps[0], found = had_gaps
+    cdef bint gap, found = False, whole = True
+    if not has_gaps[0]:
+        memset(flags, 0, count)
     for index in range(count):
         real = real_from_bits(words[index], width)
-        flags[index] = real != real or had_gaps and flags[index]
-        if flags[index]:
-            found = True
-        elif -9e18 < real < 9e18 and <double><int64_t>real == real:
-            wholes[index] = <int64_t>real
-        else:
-            return False
+        gap = (real != real) | flags[index]
+        # The floor takes the place of NaN without a branch, and gaps fall at random.
+        real = real if real > -9e18 else -9e18
+        real = real if real < 9e18 else 9e18
+        wholes[index], flags[index] = <int64_t>real, gap
+        whole &= gap | ((<double><int64_t>real == real) & (fabs(real) < 9e18))
+        found |= gap
+        if index == 3 and not whole:
+            break
     has_gaps[0] = found
-    return True
+    return whole
 
 
 cdef int intern_present(

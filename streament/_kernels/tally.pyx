@@ -8,12 +8,12 @@ from libc.string cimport memcpy
 
 from .bits cimport item_at
 from .columns cimport Column
-from .counts cimport Counts, Summary, Weights, is_occupied, real_entropy, weights_from, whole_entropy
+from .counts cimport Counts, Summary, Weights, real_entropy, weights_from, whole_entropy
 from .dictionary cimport GROUP, Dictionary
 from .joint cimport JointCounts, member_at, new_joint
 from .keys cimport Key
 from .memory cimport Buffer, release, resize
-from .signals cimport obey_ctrl_c
+from .merging cimport translate_values
 from .store cimport Rows, Store, begin_change
 from .terms cimport add_real, value_of
 
@@ -83,26 +83,6 @@ cdef inline void add_to_total(Tally self, Py_ssize_t count, Weights weights, int
         add_real(&self.real_total, <double>whole)
     else:
         self.whole_total += sign * whole
-
-
-cdef int translate_values(Dictionary into, Dictionary source, Counts counts, uint32_t* ids) except -1 nogil:
-    cdef Key keys[GROUP]
-    cdef uint32_t sources[GROUP]
-    cdef uint32_t targets[GROUP]
-    cdef Py_ssize_t row, group, cell = 0, unchecked = 0
-    into.index()
-    while cell < counts.size:
-        obey_ctrl_c(&unchecked, GROUP)
-        group = 0
-        while cell < counts.size and group < GROUP:
-            keys[group], sources[group] = (<Key*>source.entries.data)[cell], cell
-            group += is_occupied(counts, cell)
-            cell += 1
-        into.intern_distinct(keys, group, targets)
-        for row in range(group):
-            ids[sources[row]] = targets[row]
-    into.spellings |= source.spellings
-    return 0
 
 
 cdef int translate_all(Tally self, Tally other, Buffer* targets) except -1 nogil:
