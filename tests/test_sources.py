@@ -183,12 +183,12 @@ def test_a_read_error_in_one_thread_is_raised(tmp_path, monkeypatch):
 
 def test_an_abandoned_reader_leaves_no_thread(tmp_path):
     (tmp_path / "log").write_bytes(gzip.compress(b"c\n" + b"a\n" * 9_000_000, 1))
-    before = threading.active_count()
+    before = set(threading.enumerate())
     reader = se.read(tmp_path / "log", chunk_rows=500_000, threads=2)
     next(reader)
-    assert threading.active_count() == before + 1
+    assert len(set(threading.enumerate()) - before) == 1
     del reader
-    assert threading.active_count() == before
+    assert set(threading.enumerate()) <= before
 
 
 def zipped(name):

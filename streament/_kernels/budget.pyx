@@ -93,7 +93,7 @@ cdef class Budget(Deferring):
         cdef size_t share = budget // count_parts(width, joints, drop_missing)
         self.budget, self.part_bytes = budget, min(share, <size_t>LARGEST_PART) - BOOKKEEPING
         self.speculation, self.takes_fractions = share // 16, False
-        self.defers = budget >= SMALLEST_TO_DEFER
+        self.defers, self.is_frugal = budget >= SMALLEST_TO_DEFER, budget < SMALLEST_TO_DEFER
         self.sketches = (None,) * self.variable_count
         resize(&self.printed, width, 1)
 

@@ -31,7 +31,7 @@ cdef Tally exact_part(Tally store, set sketched):
     cdef Tally part = Tally(len(position_of), tuple(joints), store.drop_missing)
     part.dictionaries = tuple([store.dictionaries[column] for column in position_of])
     part.counts = tuple([store.counts[variable] for variable in kept])
-    part.whole_total = store.whole_total
+    part.whole_total, part.is_frugal = store.whole_total, True
     return part
 
 

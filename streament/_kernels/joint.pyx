@@ -18,8 +18,6 @@ cnp.import_array()
 
 cdef enum:
     SMALL_GRID = 1 << 14
-    NARROW_GRID = 1 << 21  # up to here, a grid is worth it if it is within CELLS_PER_VALUE of its columns
-    CELLS_PER_VALUE = 16
     LARGEST_GRID = 1 << 30
     CELLS_PER_ENTRY = 6  # a hashed entry takes about as much memory as this many grid cells
 
@@ -144,8 +142,6 @@ cdef class JointCounts(Counts):
         cdef Py_ssize_t height = self.height if first <= self.height else first + first // 4
         cdef Py_ssize_t stride = self.stride if second <= self.stride else second + second // 4
         cdef Py_ssize_t cells = height * stride
-        if cells <= min(CELLS_PER_VALUE * (first + second), <Py_ssize_t>NARROW_GRID):
-            spare_cells = cells
         if cells > LARGEST_GRID or (
             cells > SMALL_GRID + spare_cells and cells > CELLS_PER_ENTRY * count_occupied(self)
         ):

@@ -31,11 +31,11 @@ cdef int refuse(size_t count, size_t item_size) except -1 with gil:
     raise MemoryError(f"no room for {(<object>count * item_size + 0xFFFFF) >> 20:,} MiB more")
 
 
-cdef bint has_room(size_t size) except -1 with gil:
+cdef Py_ssize_t largest_safe_size() except -1 with gil:
     from . import headroom  # late, since most programs never get here
 
-    # Twice over, because pages handed out earlier only count as used once they are written.
-    return headroom.available_bytes() > 2 * (<object>size + CHECK_EVERY)
+    # Half, because pages handed out earlier only count as used once they are written.
+    return max(0, headroom.available_bytes() // 2 - CHECK_EVERY)
 
 
 cdef int resize(Buffer* buffer, size_t count, size_t item_size) except -1 nogil:
@@ -47,9 +47,12 @@ cdef int resize(Buffer* buffer, size_t count, size_t item_size) except -1 nogil:
     if item_size and count > (SIZE_MAX // 64) // item_size:
         refuse(count, item_size)
     cdef size_t size = count * item_size
-    if unchecked_growth + <Py_ssize_t>size > CHECK_EVERY:
-        unchecked_growth = 0
-        if not has_room(size):
+    # Pages cost nothing until they are written, and a buffer that has grown is likely to grow again.
+    cdef bint spare = 0 < buffer.size < size and size >= SPARE_FROM
+    cdef size_t safe_size = 0
+    if spare or unchecked_growth + <Py_ssize_t>size > CHECK_EVERY:
+        unchecked_growth, safe_size = 0, largest_safe_size()
+        if size > safe_size:
             refuse(count, item_size)
     else:
         unchecked_growth += size
@@ -58,9 +61,7 @@ cdef int resize(Buffer* buffer, size_t count, size_t item_size) except -1 nogil:
         buffer.size = size
         advise(buffer)
         return 0
-    # Pages cost nothing until they are written, and a buffer that has grown is likely to grow again.
-    cdef bint spare = 0 < buffer.size < size and size >= SPARE_FROM and has_room(SPARE * size)
-    cdef Buffer moved = allocate(size, SPARE * size if spare else size)
+    cdef Buffer moved = allocate(size, SPARE * size if spare and SPARE * size <= safe_size // 2 else size)
     if moved.block == NULL:
         refuse(count, item_size)
     advise(&moved)

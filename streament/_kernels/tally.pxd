@@ -15,6 +15,7 @@ cdef class Tally(Store):
     cdef readonly tuple dictionaries  # one for each column
     cdef tuple counts  # one for each variable
     cdef readonly bint real
+    cdef bint is_frugal  # it would rather save memory than time
     cdef int64_t whole_total  # of all rows, complete or not
     cdef Compensated real_total
     cdef Buffer row_ids  # Rows.ids for add_row

@@ -22,6 +22,7 @@ cnp.import_array()
 
 cdef enum:
     SPARE_CELLS = 1 << 21  # what the grids may take on top, in an update that is large enough to fill it
+    CELLS_PER_VALUE = 16  # or what a narrow grid may take for each value of its columns
     OBJECT_BYTES = 400  # about what the Python objects behind one variable take
 
 cdef double WHOLE_LIMIT = 9.2233720368e18  # just below 2**63, whatever a sum of doubles rounds to
@@ -43,7 +44,10 @@ cdef inline int fit_joint(Tally self, JointCounts joint, Py_ssize_t rows) except
     cdef Py_ssize_t spare = min(rows // 2, <Py_ssize_t>SPARE_CELLS)
     if spare:
         spare //= self.variable_count - self.width
-    return joint.fit(ids_in(self, member_at(joint, 0)), ids_in(self, member_at(joint, 1)), spare)
+    cdef Py_ssize_t first = ids_in(self, member_at(joint, 0)), second = ids_in(self, member_at(joint, 1))
+    if not self.is_frugal:
+        spare = max(spare, min(CELLS_PER_VALUE * (first + second), <Py_ssize_t>SPARE_CELLS))
+    return joint.fit(first, second, spare)
 
 
 cdef inline int locate_joint(Tally self, JointCounts joint, Rows* rows, uint32_t* cells) except -1 nogil:

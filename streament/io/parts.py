@@ -17,6 +17,7 @@ from .tally import Tally
 
 SMALLEST_RANGE = 2 << 20
 GUESS_BYTES = 32 << 10
+_BLOCKS_AT_ONCE = 3  # threads that read less wait for the GIL more than the cache gains them
 
 
 class Part:
@@ -187,7 +188,9 @@ class PartReader:
         with source.open() as file:
             file.seek(position)
             while position < stop:
-                size = file.readinto(parser.space(min(streams.BLOCK_BYTES, stop - position)))
+                size = file.readinto(
+                    parser.space(min(_BLOCKS_AT_ONCE * streams.BLOCK_BYTES, stop - position))
+                )
                 if not size:
                     raise source.shrank()
                 position += size

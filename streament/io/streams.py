@@ -12,7 +12,7 @@ from .sources import Source
 
 Blocks: TypeAlias = Generator[bytes, None, None]
 
-BLOCK_BYTES = 1 << 20  # with smaller blocks, threads wait for the GIL more than the cache gains
+BLOCK_BYTES = 384 << 10  # with its keys, a block stays in the second-level cache
 _BLOCKS_AHEAD = 6
 _MAGIC_BYTES = 10
 _MAGIC = re.compile(
