@@ -17,6 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+BUILT = ROOT / ".venv" / "streament-built"
 STUBTEST_OPTIONS = ["--mypy-config-file", "pyproject.toml", "--allowlist", ".ci/stubtest-allowlist"]
 
 
@@ -26,26 +27,34 @@ def run(*arguments: object, folder: Path = ROOT, **variables: str) -> None:
         sys.exit(status)
 
 
-def install(*arguments: object) -> None:
+def install(*requirements: str) -> None:
+    """Build streament unless it is up to date, and install what else a task needs."""
+    pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if not PYTHON.exists():
         venv.create(ROOT / ".venv", with_pip=True)
-    print("Building streament, which takes a minute or two.", file=sys.stderr)
-    run("-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+    kernels = [path for path in ROOT.glob("streament/_kernels/*") if path.suffix in (".h", ".pxd", ".pyx")]
+    changed = max(path.stat().st_mtime for path in (ROOT / "pyproject.toml", ROOT / "setup.py", *kernels))
+    if not BUILT.exists() or BUILT.stat().st_mtime < changed:
+        print("Building streament, which takes a few minutes.", file=sys.stderr)
+        run(*pip, "--editable", ".")
+        BUILT.touch()
+    if requirements:
+        run(*pip, *requirements)
 
 
 def demo() -> None:
-    install("--editable", ".")
+    install()
     run("examples/make_log.py", "access.log")
     run("-m", "streament", "profile", "access.log")
 
 
 def test(*arguments: str) -> None:
-    install("--editable", ".[test]")
+    install("streament[test]")
     run("-m", "pytest", *arguments)
 
 
 def lint() -> None:
-    install("--editable", ".[test,lint]")
+    install("streament[test,lint]")
     run("-m", "ruff", "check")
     run("-m", "ruff", "format", "--check")
     run("-m", "cython_lint.cython_lint", *sorted(ROOT.glob("streament/**/*.p[xy][dx]")))
@@ -56,7 +65,7 @@ def lint() -> None:
 def run_checked(*arguments: str) -> None:
     """Run Python in a copy of the checkout that has the checked build, which keeps the two builds apart."""
     tree = ROOT / "build" / "checked-tree"
-    install("--editable", ".[test]", "Cython", "setuptools>=77")
+    install("streament[test]", "Cython", "setuptools>=77")
     unwanted = shutil.ignore_patterns(".*", "*.so", "__pycache__", "build", "data")
     shutil.copytree(ROOT, tree, ignore=unwanted, dirs_exist_ok=True)
     run("setup.py", "--quiet", "build_ext", "--inplace", folder=tree, STREAMENT_CHECKED="1")
@@ -85,7 +94,7 @@ def fuzz(*arguments: str) -> None:
 
 
 def bench(*arguments: str) -> None:
-    install("--editable", ".[bench]")
+    install("streament[bench]")
     run("-m", "benchmarks", *arguments)
 
 
