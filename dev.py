@@ -23,6 +23,7 @@ STUBTEST_OPTIONS = ["--mypy-config-file", "pyproject.toml", "--allowlist", ".ci/
 
 def run(*arguments: object, folder: Path = ROOT, **variables: str) -> None:
     command = [str(argument) for argument in (PYTHON, *arguments)]
+    variables["PATH"] = os.pathsep.join([str(PYTHON.parent), os.environ.get("PATH", "")])
     if status := subprocess.run(command, cwd=folder, env=os.environ | variables).returncode:
         sys.exit(status)
 
