@@ -1,5 +1,6 @@
 """The MemoryError that comes before the machine's or the container's memory runs out."""
 
+import os
 import subprocess
 import sys
 
@@ -78,6 +79,7 @@ def test_the_tightest_limit_wins(monkeypatch):
     assert headroom.available_bytes() == 5
 
 
+@pytest.mark.skipif(os.environ.get("STREAMENT_CHECKED") == "1", reason="the sanitizer keeps freed memory")
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
 def test_an_address_space_limit_gives_the_same_error_and_a_budget_gets_through():
     script = """
