@@ -33,7 +33,7 @@ def install(*requirements: str) -> None:
     pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if not PYTHON.exists():
         venv.create(ROOT / ".venv", with_pip=True)
-    kernels = [path for path in ROOT.glob("streament/_kernels/*") if path.suffix in (".h", ".pxd", ".pyx")]
+    kernels = [path for path in ROOT.glob("streament/_kernels/**/*") if path.suffix in (".h", ".pxd", ".pyx")]
     changed = max(path.stat().st_mtime for path in (ROOT / "pyproject.toml", ROOT / "setup.py", *kernels))
     if not BUILT.exists() or BUILT.stat().st_mtime < changed:
         print("Building streament, which takes a few minutes.", file=sys.stderr)

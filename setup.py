@@ -10,6 +10,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 KERNELS = Path("streament/_kernels")
+INTRINSICS = KERNELS / "base" / "intrinsics.h"
 CHECKED = os.environ.get("STREAMENT_CHECKED") == "1"
 BUILD_DIRECTORY = "build/checked" if CHECKED else "build/release"
 JOBS = min(os.cpu_count() or 1, 32)  # Windows refuses a pool of more than 61 processes.
@@ -27,8 +28,8 @@ extensions = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        include_dirs=[str(KERNELS), numpy.get_include()],
-        depends=[(KERNELS / "intrinsics.h").as_posix()],
+        include_dirs=[str(INTRINSICS.parent), numpy.get_include()],
+        depends=[INTRINSICS.as_posix()],
         define_macros=[
             ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
             ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
@@ -36,7 +37,7 @@ extensions = [
         extra_compile_args=compile_flags,
         extra_link_args=link_flags,
     )
-    for source in sorted(KERNELS.glob("*.pyx"))
+    for source in sorted(KERNELS.rglob("*.pyx"))
 ]
 
 

@@ -3,7 +3,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from streament._kernels import vectors
+from streament._kernels.base import vectors
 
 from .engine import run_case
 from .targets import TARGETS

@@ -2,10 +2,9 @@
 
 import random
 
-from twins.csv_twin import read_csv
-
-from streament._kernels.csv_scanner import CsvScanner
-from streament._kernels.scanner import BadRecord
+from streament._kernels.scanners.csv.scanner import CsvScanner
+from streament._kernels.scanners.scanner import BadRecord
+from tests.twins.csv_twin import read_csv
 
 from .engine import Target
 from .feeding import read_in_blocks

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from streament._kernels.scanner import PADDING, Scanner
+from streament._kernels.scanners.scanner import PADDING, Scanner
 
 
 def feed(scanner: Scanner, data: bytes, block: int, filler: bytes = b'"') -> Iterator[list[tuple[Any, ...]]]:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from twins import access_twin, directive_twin, json_twin, line_twin, logfmt_twin
-
-from streament._kernels import access_scanner, json_scanner
-from streament._kernels.directive_scanner import DirectiveScanner
-from streament._kernels.line_scanner import LineFormatScanner, LineScanner
-from streament._kernels.logfmt_scanner import LogfmtScanner
-from streament._kernels.scanner import BadRecord
+from streament._kernels.scanners import access as access_scanner
+from streament._kernels.scanners import jsonl as json_scanner
+from streament._kernels.scanners.directives import DirectiveScanner
+from streament._kernels.scanners.lines import LineFormatScanner, LineScanner
+from streament._kernels.scanners.logfmt import LogfmtScanner
+from streament._kernels.scanners.scanner import BadRecord
+from tests.twins import access_twin, directive_twin, json_twin, line_twin, logfmt_twin
 
 from .engine import Target
 from .feeding import read_in_blocks

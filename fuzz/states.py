@@ -35,7 +35,23 @@ VALUES += [
 ]
 OPTIONS = [{}, {"missing": "drop"}, {"window": 9}, {"window": "9s"}, {"half_life": 3}, {"half_life": "3s"}]
 NUMBERS = [0, 1, 2, 3, 13, 14, 127, 255, 1000, -1, 2**31, 2**62, 2**63 - 1, -(2**63), 2**64, 10**400]
-FACTS = [*NUMBERS, None, True, 0.0, 0.5, 1e308, math.inf, math.nan, "", "wall", "bool", "tuple", [], {}, [[]]]
+METADATA = [
+    *NUMBERS,
+    None,
+    True,
+    0.0,
+    0.5,
+    1e308,
+    math.inf,
+    math.nan,
+    "",
+    "wall",
+    "bool",
+    "tuple",
+    [],
+    {},
+    [[]],
+]
 
 
 @functools.cache
@@ -72,7 +88,9 @@ def as_npy(array: np.ndarray) -> bytes:
 
 def changed_fact(fact: Any, rng: random.Random) -> Any:
     if not fact or not isinstance(fact, dict | list) or rng.random() < 0.1:
-        return fact + rng.choice([-1, 1]) if type(fact) is int and rng.random() < 0.5 else rng.choice(FACTS)
+        return (
+            fact + rng.choice([-1, 1]) if type(fact) is int and rng.random() < 0.5 else rng.choice(METADATA)
+        )
     place = rng.choice(list(fact) if isinstance(fact, dict) else range(len(fact)))
     if rng.random() < 0.05:
         del fact[place]
@@ -97,8 +115,8 @@ def changed_array(array: np.ndarray, rng: random.Random) -> np.ndarray:
                 array[first] = array[second]
             case _:
                 array = array.astype(np.int64) if array.dtype.kind == "i" else array
-                reals = [math.nan, math.inf, 1e308, 5e-324] * (array.dtype.kind == "f")
-                array[first] = np.array(rng.choice(NUMBERS[:-2] + reals)).astype(array.dtype)
+                floats = [math.nan, math.inf, 1e308, 5e-324] * (array.dtype.kind == "f")
+                array[first] = np.array(rng.choice(NUMBERS[:-2] + floats)).astype(array.dtype)
     return array
 
 

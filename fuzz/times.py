@@ -4,8 +4,8 @@ import random
 import re
 from datetime import UTC, datetime, timedelta
 
-from streament._kernels.object_column import ObjectColumn
-from streament._kernels.times import NO_TIME, BadTime, instant, instants
+from streament._kernels.columns.objects import ObjectColumn
+from streament._kernels.times.instants import NO_TIME, BadTime, instant, instants
 
 from .engine import Target
 

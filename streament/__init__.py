@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 try:
-    from ._kernels import vectors as _vectors  # noqa: F401
+    from ._kernels.base import vectors as _vectors  # noqa: F401
 except ImportError as error:
     if not (error.name or "").startswith(__name__):
         raise
@@ -15,7 +15,7 @@ except ImportError as error:
 if TYPE_CHECKING:
     from . import dask as dask
     from .binning import bins
-    from .comparison import Driver
+    from .counts.comparison import Driver
     from .errors import ColumnError, DataError, DataWarning
     from .functions import (
         conditional_entropy,
@@ -27,10 +27,10 @@ if TYPE_CHECKING:
         mutual_information,
     )
     from .histogram import Histogram
-    from .io.follow import follow
-    from .io.reading import read, read_csv
-    from .io.scanning import scan
-    from .io.timelines import timeline
+    from .io.live.follow import follow
+    from .io.read import read, read_csv
+    from .io.scan import scan
+    from .io.timeline import timeline
     from .loading import load
     from .logloss import LogLoss
     from .measures import Estimate
@@ -47,7 +47,7 @@ _LAZY = {
     "DataError": ".errors",
     "DataWarning": ".errors",
     "Drift": ".monitor",
-    "Driver": ".comparison",
+    "Driver": ".counts.comparison",
     "Estimate": ".measures",
     "Histogram": ".histogram",
     "LogHandler": ".monitor",
@@ -61,16 +61,16 @@ _LAZY = {
     "conditional_entropy": ".functions",
     "cross_entropy": ".functions",
     "entropy": ".functions",
-    "follow": ".io.follow",
+    "follow": ".io.live.follow",
     "joint_entropy": ".functions",
     "js_divergence": ".functions",
     "kl_divergence": ".functions",
     "load": ".loading",
     "mutual_information": ".functions",
-    "read": ".io.reading",
-    "read_csv": ".io.reading",
-    "scan": ".io.scanning",
-    "timeline": ".io.timelines",
+    "read": ".io.read",
+    "read_csv": ".io.read",
+    "scan": ".io.scan",
+    "timeline": ".io.timeline",
 }
 
 __version__ = "0.1.0"

@@ -9,7 +9,7 @@ from typing import Any
 
 
 def _to_number(value: Any) -> float:
-    """Whole numbers stay exact: a float cannot tell neighbouring nanosecond stamps apart."""
+    """Integers numbers stay exact: a float cannot tell neighbouring nanosecond stamps apart."""
     if isinstance(value, Integral):
         return int(value)
     number = float(value)

@@ -9,11 +9,11 @@ from functools import lru_cache
 from typing import Any
 
 from .containers import to_column
+from .counts.options import Missing, parse_options
+from .counts.probabilities import has_floats, refuse_probabilities
+from .counts.variables import Variables
 from .histogram import Histogram, as_histogram
-from .options import Missing, parse_options
-from .probabilities import has_floats, refuse_probabilities
 from .profile import Profile
-from .variables import Variables
 
 
 def entropy(

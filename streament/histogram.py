@@ -7,19 +7,19 @@ from typing import Any, Self
 import numpy as np
 
 from . import measures
-from ._kernels.dictionary import Dictionary
-from ._kernels.events import ValueEvents
-from ._kernels.object_column import ObjectColumn
-from .accumulator import Accumulator
-from .comparison import Comparison, Driver
+from ._kernels.columns.objects import ObjectColumn
+from ._kernels.events.accumulator import ValueEvents
+from ._kernels.values.dictionary import Dictionary
 from .containers import AT_HAND, column_batches, known_rows, to_column
 from .containers.kinds import is_a
-from .distribution import Distribution
-from .estimated import Estimated
-from .options import DEFAULTS, Missing, Span, parse_options
-from .probabilities import has_floats, refuse_probabilities
-from .updating import Input
-from .variables import UNNAMED, Names
+from .counts.accumulator import Accumulator
+from .counts.comparison import Comparison, Driver
+from .counts.distribution import Distribution
+from .counts.options import DEFAULTS, Missing, Span, parse_options
+from .counts.probabilities import has_floats, refuse_probabilities
+from .counts.updating import Input
+from .counts.variables import UNNAMED, Names
+from .measures.estimated import Estimated
 
 
 class Histogram(ValueEvents, Accumulator):
@@ -90,7 +90,7 @@ class Histogram(ValueEvents, Accumulator):
     def total(self) -> float:
         """The weight of all that is counted. Under missing="drop", missing values are not."""
         source = self._source()
-        with source._guard:
+        with source._lock:
             sketched = source._sketched(self._shown)
             return sketched.declared(self._shown).total if sketched else source._size(self._shown)[0]
 
@@ -124,7 +124,7 @@ class Histogram(ValueEvents, Accumulator):
                 chosen &= ids.astype(np.int64) == dictionary.id_of(part)
             count: float = counts.counts[chosen].sum().item()
             return count
-        with source._guard:
+        with source._lock:
             source._store.refresh()
             source._refuse_sketch(names, "looking up a value")
             return source._store.count_of(variable, tuple(parts[places.index(p)] for p in range(len(parts))))
@@ -134,7 +134,7 @@ class Histogram(ValueEvents, Accumulator):
 
         A sketch knows only its heaviest values, and bounds on their counts.
         """
-        with self._source()._guard:
+        with self._source()._lock:
             if sketched := self._source()._sketched(self._shown):
                 return sketched.declared(self._shown).most_common(self._shown, n)
             counts = self._counts("most_common()")
@@ -153,7 +153,7 @@ class Histogram(ValueEvents, Accumulator):
         """
         measures.check_method(method)
         source, names = self._source(), self._shown
-        with source._guard:
+        with source._lock:
             if method == "plugin" and (sketched := source._sketched(names)):
                 return sketched.declared(names).estimate(base)
             source._refuse_sketch(names, repr(method))
@@ -163,7 +163,7 @@ class Histogram(ValueEvents, Accumulator):
 
     def surprisal(self, value: object, base: float = 2) -> float:
         """-log of the value's share: infinite for one that was never seen."""
-        with self._source()._guard:
+        with self._source()._lock:
             self._source()._refuse_sketch(self._shown, "surprisal()")
             count, total = self[value], self.total
         return measures.in_base(max(0.0, math.log2(total / count)) if count else math.inf, base)
@@ -177,7 +177,7 @@ class Histogram(ValueEvents, Accumulator):
     def normalized_entropy(self, base: float = 2) -> float:
         """Entropy as a share of the most that this many values can have: 0 to 1, in any base."""
         measures.in_base(0.0, base)
-        with self._source()._guard:
+        with self._source()._lock:
             if sketched := self._source()._sketched(self._shown):
                 return sketched.declared(self._shown).normalized()
             bits, distinct = self.entropy(), self.distinct
@@ -221,7 +221,7 @@ class Histogram(ValueEvents, Accumulator):
         return super().merge(other.copy() if is_view else other)  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
-        with self._source()._guard:
+        with self._source()._lock:
             total, distinct, bits = self.total, self.distinct, self.entropy()
         names = [repr(name) for name in self._shown if name is not None]
         shown = (

@@ -26,7 +26,7 @@ def load(path: str | os.PathLike[str], *, convert: Converters | None = None) -> 
             raise DataError(f"{os.fspath(path)!r} is not a state that streament saved")
         try:
             snapshot = read_state(file)
-            kind = field(snapshot.facts, "kind", str)
+            kind = field(snapshot.metadata, "kind", str)
             require(kind in _KINDS, "its kind is unknown")
             loaded = _KINDS[kind]._restored(snapshot)
             require(not snapshot.arrays, "it holds arrays that belong to nothing")

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from . import predictions
-from ._kernels.guard import Guard
-from .measures import in_base
+from ._kernels.base.lock import Lock
+from .measures import in_base, predictions
 from .state.snapshot import Snapshot, field, require
 
 # Held only to add up two tallies, so all objects can share it, and none has a lock to pickle.
-_LOCK = Guard()
+_LOCK = Lock()
 
 
 class _Tally(NamedTuple):
@@ -110,7 +109,7 @@ class LogLoss:
         from .state.container import PortableSnapshot, write_state
 
         snapshot, (bits, weight, class_count) = PortableSnapshot(), self._tally
-        snapshot.facts |= {
+        snapshot.metadata |= {
             "kind": "logloss",
             "classes": snapshot.encode(list(self.classes or ())),
             "class_count": class_count,
@@ -120,8 +119,10 @@ class LogLoss:
 
     @classmethod
     def _restored(cls, snapshot: Snapshot) -> Self:
-        classes, sums = (snapshot.decode(field(snapshot.facts, name, list)) for name in ("classes", "sums"))
-        count = snapshot.facts.get("class_count")
+        classes, sums = (
+            snapshot.decode(field(snapshot.metadata, name, list)) for name in ("classes", "sums")
+        )
+        count = snapshot.metadata.get("class_count")
         require(count is None or (type(count) is int and count > 0), "its class count is impossible")
         require(not classes or 2 <= len(set(classes)) == len(classes) == count, "its classes are impossible")
         require(len(sums) == 2 and type(sums[0]) is float and sums[0] >= 0, "its loss is impossible")

@@ -8,21 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import measures, reports
-from ._kernels.columns import Column
-from ._kernels.events import RecordEvents
-from .accumulator import Accumulator
-from .chunk import Chunk
+from ._kernels.columns.column import Column
+from ._kernels.events.accumulator import RecordEvents
 from .containers import AT_HAND, known_rows, table_batches, to_column
-from .convert import ValueMap
-from .estimated import Estimated, clamped, difference, share_of
-from .feeding import Batch, Feed
+from .containers.chunk import Chunk
+from .counts.accumulator import Accumulator
+from .counts.convert import ValueMap
+from .counts.feeding import Batch, Feed
+from .counts.options import Missing, Options, Span, parse_options
+from .counts.updating import Input, as_parsed
+from .counts.variables import Names, Variables, as_names
 from .histogram import Histogram
-from .options import Missing, Options, Span, parse_options
+from .measures.estimated import Estimated, clamped, difference, share_of
 from .report import Report
 from .state.converters import LostFunction, is_picklable
-from .state.snapshot import Snapshot, list_field, require, whole_field
-from .updating import Input, as_parsed
-from .variables import Names, Variables, as_names
+from .state.snapshot import Snapshot, integer_field, list_field, require
 from .view import HistogramView
 
 Converters = Mapping[Any, Callable[[Any], object]]
@@ -95,17 +95,20 @@ class Profile(RecordEvents, Accumulator):
             self._use_converters({**lost, **self._convert})
 
     def _describe_in(self, snapshot: Snapshot) -> None:
-        with self._guard:
+        with self._lock:
             super()._describe_in(snapshot)
             converted = sorted(map(self._variables.position_of.__getitem__, self._convert))
             notes = [str(note) for note in self.notes]
-            snapshot.facts |= {"notes": notes, "skipped": int(self.skipped), "converted": converted}
+            snapshot.metadata |= {"notes": notes, "skipped": int(self.skipped), "converted": converted}
 
     @classmethod
     def _restored(cls, snapshot: Snapshot) -> Self:
-        restored, facts = super()._restored(snapshot), snapshot.facts
-        restored.notes, restored.skipped = list_field(facts, "notes", str), whole_field(facts, "skipped", 0)
-        names, converted = restored._variables.stored, list_field(facts, "converted", int)
+        restored, metadata = super()._restored(snapshot), snapshot.metadata
+        restored.notes, restored.skipped = (
+            list_field(metadata, "notes", str),
+            integer_field(metadata, "skipped", 0),
+        )
+        names, converted = restored._variables.stored, list_field(metadata, "converted", int)
         require(all(0 <= position < len(names) for position in converted), "a converted column is unknown")
         if converted:
             restored._use_converters({names[at]: LostFunction(names[at]) for at in converted})
@@ -126,7 +129,7 @@ class Profile(RecordEvents, Accumulator):
         self._use_converters({**lost, **convert})
 
     def clear(self) -> None:
-        with self._guard:
+        with self._lock:
             super().clear()
             self.notes, self.skipped = [], 0
 
@@ -174,7 +177,7 @@ class Profile(RecordEvents, Accumulator):
 
     def _count(self, columns: Sequence[Column], times: NDArray[np.int64] | None = None) -> None:
         """Count converted columns, in the order of `columns`, in this thread alone."""
-        with self._guard:
+        with self._lock:
             try:
                 self._store.update([columns[at] for at in self._variables.store_order], None, times)
             except MemoryError as error:
@@ -193,7 +196,7 @@ class Profile(RecordEvents, Accumulator):
     @property
     def total(self) -> float:
         """The weight of all rows, complete or not."""
-        with self._guard:
+        with self._lock:
             self._store.refresh()
             return self._store.total()
 
@@ -227,7 +230,7 @@ class Profile(RecordEvents, Accumulator):
 
     def _bounded(self, bits: Estimated, joint: Names, parts: Sequence[Hashable], base: float) -> float:
         """A difference of a sketched joint's entropies, which can pass the entropy of none of these parts."""
-        with self._guard:
+        with self._lock:
             sketched = self._sketched(joint)
             most = min(sketched.ceiling(as_names(part)) for part in parts) if sketched else bits.high
         return measures.in_base(clamped(bits, 0, most), base)

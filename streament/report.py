@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from numbers import Real
 from typing import Any, overload
 
+from .base.text import display_width, escape, printable, shorten
 from .errors import ColumnError
-from .estimated import Estimated
-from .text import display_width, escape, printable, shorten
+from .measures.estimated import Estimated
 
 __all__ = ["Estimated", "Report"]
 

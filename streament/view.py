@@ -2,10 +2,10 @@
 
 from typing import Any, NoReturn
 
-from .accumulator import Accumulator
+from .counts.accumulator import Accumulator
+from .counts.variables import Names
 from .histogram import Histogram
 from .state.snapshot import Snapshot
-from .variables import Names
 
 
 class HistogramView(Histogram):
@@ -27,7 +27,7 @@ class HistogramView(Histogram):
 
     @property
     def exact(self) -> bool:
-        with self._profile._guard:
+        with self._profile._lock:
             return self._profile._sketched(self._shown) is None
 
     def copy(self) -> Any:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from streament._kernels import vectors
+from streament._kernels.base import vectors
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pickle
 import pytest
 
 from streament import Report
+from streament.base.text import to_json
 from streament.report import Estimated
-from streament.text import to_json
 
 ROWS = [
     ("西瓜", 17, 0.25, ["a", ("b", 0.123456, 0.5)]),

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from .. import __version__
+from .display.output import messages
 from .failures import explain
-from .output import messages
 
 __all__ = ["main"]
 
@@ -25,7 +25,7 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _COMMANDS:
-            self.add_command(getattr(import_module(f".{cmd_name}", __name__), cmd_name))
+            self.add_command(getattr(import_module(f".commands.{cmd_name}", __name__), cmd_name))
         elif os.path.isfile(cmd_name):
             ctx.fail(f"a command comes first, as in: streament profile {cmd_name}")
         else:

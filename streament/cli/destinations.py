@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import click
 
-from ..io.sources import Source
+from ..io.sources.files import Source
 from ..loading import is_state_file
 
 

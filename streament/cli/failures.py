@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 
 import click
 
+from ..base.text import escape
 from ..errors import ColumnError
-from ..text import escape
-from .output import say
+from .display.output import say
 
 BAD_DATA, BAD_USAGE, THRESHOLD_PASSED = 1, 2, 3
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE

@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
-from ..io.layout import find_name
-from ..io.sources import LocalFile, Source, expand
+from ..counts.variables import Variables, as_names
+from ..io.formats.layout import find_name
+from ..io.sources.files import LocalFile, Source, expand
 from ..loading import is_state_file
 from ..profile import Profile
-from ..variables import Variables, as_names
+from .display.output import progress
 from .failures import hint_at_escapes
 from .memory import MemoryPlan
 from .options import Variable
-from .output import progress
 
 _SMALL_INPUT = 1 << 20  # needs no budget, and asking for one would be a tenth of its time
 
@@ -104,7 +104,7 @@ class Inputs:
         return total
 
     def _scan(self, columns: list[Variable] | None, **options: Any) -> Profile:
-        from ..io.scanning import scan
+        from ..io.scan import scan
 
         def budget_for(variables: Variables) -> int | None:
             if self.plan.is_default and sum(it.size or _SMALL_INPUT for it in self.files) < _SMALL_INPUT:

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import click
 
-from .._kernels import budget
+from .._kernels.sketch import budget
+from ..counts.variables import Variables
 from ..profile import Profile
-from ..variables import Variables
 
 _THREADS_ADDRESS_SPACE = 320 << 20  # their stacks, heaps and private counts
 
@@ -22,7 +22,7 @@ class MemoryPlan:
 
     @cached_property
     def half_of_free(self) -> int:
-        from .._kernels.headroom import address_space_left, available_bytes
+        from .._kernels.base.headroom import address_space_left, available_bytes
 
         left = address_space_left()
         return int(min(available_bytes(), max(left - _THREADS_ADDRESS_SPACE, left / 4))) // 2
@@ -34,7 +34,7 @@ class MemoryPlan:
         shape = len(variables.names), variables.joints, missing == "drop"
         size = self.half_of_free // self._sides
         if self._saving:
-            from .._kernels.headroom import total_bytes
+            from .._kernels.base.headroom import total_bytes
 
             # Estimates merge only if they are of one size, which must not follow what is free tonight.
             size = max(size, min(budget.ample_budget(*shape), total_bytes() // 2))
@@ -69,4 +69,4 @@ class MemoryPlan:
 
 
 def _takes_a_budget(profile: Profile) -> bool:
-    return not (profile._options.forgets or profile._store.real)
+    return not (profile._options.forgets or profile._store.is_float)

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 import click
 
+from ..base.quantities import parse_size
 from ..binning import bins
-from ..durations import parse_size
 from ..io.options import FORMATS, AllBut, Options, Reading
 from .failures import as_usage_error
 

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from copy import copy
 from typing import Any, TypeVar
 
-from ..accumulator import Accumulator
+from ..counts.accumulator import Accumulator
+from ..counts.variables import as_names
 from ..errors import ColumnError, DataError
 from ..histogram import Histogram
-from ..io.layout import find_name
+from ..io.formats.layout import find_name
 from ..loading import load
 from ..profile import Profile
-from ..variables import as_names
 from .memory import MemoryPlan
 from .options import Variable, variable_name
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.array_column import ArrayColumn
-from .._kernels.arrow import Array, Field
-from .._kernels.arrow_text import OffsetColumn, ViewColumn
-from .._kernels.columns import CodedColumn, Column, KeyColumn
-from .._kernels.number_column import NumberColumn, TimeColumn
-from .._kernels.object_column import ObjectColumn
+from .._kernels.columns.array import ArrayColumn
+from .._kernels.columns.arrow import Array, Field
+from .._kernels.columns.arrow_text import OffsetColumn, ViewColumn
+from .._kernels.columns.column import CodedColumn, Column, KeyColumn
+from .._kernels.columns.number import NumberColumn, TimeColumn
+from .._kernels.columns.objects import ObjectColumn
 
 _NUMBERS = dict(zip("cCsSiIlLefg", "bBhHiIqQefd", strict=True))  # to NumPy's type codes
 _VIEW = np.dtype("V16")

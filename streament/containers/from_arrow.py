@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.arrow import Array, Field, open_arrow
-from .._kernels.chain_column import ChainColumn
-from .._kernels.columns import CodedColumn, Column, KeyColumn
+from .._kernels.columns.arrow import Array, Field, open_arrow
+from .._kernels.columns.chain import ChainColumn
+from .._kernels.columns.column import CodedColumn, Column, KeyColumn
 from .arrow_types import column_of
 from .kinds import no_such_column, not_one_column
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.array_column import ArrayColumn
-from .._kernels.columns import Column
-from .._kernels.number_column import NumberColumn, TimeColumn
-from .._kernels.object_column import ObjectColumn
-from .._kernels.text_column import PaddedBytesColumn, PaddedTextColumn, StringDTypeColumn
+from .._kernels.columns.array import ArrayColumn
+from .._kernels.columns.column import Column
+from .._kernels.columns.number import NumberColumn, TimeColumn
+from .._kernels.columns.objects import ObjectColumn
+from .._kernels.columns.text import PaddedBytesColumn, PaddedTextColumn, StringDTypeColumn
 from .kinds import not_one_column
 
 # By dtype.char. Other dtypes (objects, complex numbers, long doubles) are read as Python values.

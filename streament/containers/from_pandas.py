@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.columns import CodedColumn, Column, KeyColumn
-from .._kernels.number_column import TimeColumn
-from .._kernels.object_column import ObjectColumn
+from .._kernels.columns.column import CodedColumn, Column, KeyColumn
+from .._kernels.columns.number import TimeColumn
+from .._kernels.columns.objects import ObjectColumn
 from .from_arrow import arrow_column
 from .from_numpy import masked_column, numpy_column
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.columns import CodedColumn, Column, KeyColumn
-from .._kernels.number_column import NumberColumn
-from .._kernels.object_column import ObjectColumn
-from ..chunk import Chunk
+from .._kernels.columns.column import CodedColumn, Column, KeyColumn
+from .._kernels.columns.number import NumberColumn
+from .._kernels.columns.objects import ObjectColumn
+from .chunk import Chunk
 from .from_arrow import arrow_batches, arrow_column
 from .from_numpy import masked_array_column, numpy_column
 from .from_pandas import pandas_column

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.columns import Column
-from .._kernels.object_column import ObjectColumn
-from .._kernels.records import gather_fields
-from ..chunk import Chunk
+from .._kernels.columns.column import Column
+from .._kernels.columns.objects import ObjectColumn
+from .._kernels.columns.records import gather_fields
+from .chunk import Chunk
 from .from_arrow import arrow_table_batches
 from .kinds import is_a, no_such_column, speaks_arrow
 from .sequences import BATCH_ROWS, column_batches, to_column

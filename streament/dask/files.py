@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
-from ..durations import parse_size
-from ..io.counting import Outcome, Seams, count, plan
-from ..io.parser import BareQuotes
-from ..io.parts import Part
-from ..io.request import Request
-from ..io.selection import Selection
-from ..io.sources import LocalFile, OpenFile, RemoteFile, Source
-from ..io.tally import Tally
+from ..base.quantities import parse_size
+from ..io.parallel.ranges import Part
+from ..io.parallel.workers import Outcome, Seams, count, plan
+from ..io.rows.parser import BareQuotes
+from ..io.rows.request import Request
+from ..io.rows.selection import Selection
+from ..io.rows.statistics import Tally
+from ..io.sources.files import LocalFile, OpenFile, RemoteFile, Source
 from .cluster import Cluster, Future
 
 _SMALLEST_TASK, _LARGEST_TASK = 16 << 20, 256 << 20

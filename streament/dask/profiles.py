@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from ..errors import ColumnError, import_extra
-from ..io.counting import Outcome
-from ..io.request import Columns
-from ..io.scanning import annotate, prepare
-from ..io.sources import Sources
+from ..io.parallel.workers import Outcome
+from ..io.rows.request import Columns
+from ..io.scan import annotate, prepare
+from ..io.sources.files import Sources
 from ..profile import Profile
 from .cluster import Cluster, Future, refuse_forgetting
 from .files import Job, count_files

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels import packing
-from .._kernels.columns import KeyColumn
-from .._kernels.dictionary import Dictionary
-from .._kernels.sharding import row_hashes
-from ..distribution import Ids, joint_codes
+from .._kernels.columns.column import KeyColumn
+from .._kernels.stores import packing
+from .._kernels.stores.sharding import row_hashes
+from .._kernels.values.dictionary import Dictionary
+from ..counts.distribution import Ids, joint_codes
+from ..counts.variables import as_names
 from ..profile import Profile
 from ..state.snapshot import narrowed
-from ..variables import as_names
 
 # About what a row and each of its values take while shards are added up.
 _ROW_BYTES, _VALUE_BYTES = 48, 64

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.columns import Column
+from .._kernels.columns.column import Column
 from ..profile import Profile
 from .shards import Shard, Table, added, tables_of
 

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import measures
-from .._kernels.sharding import entropy_of_multiplicities
-from ..io.request import Columns
-from ..io.scanning import prepare
-from ..io.sources import Sources
-from ..io.tally import conclude
+from .._kernels.stores.sharding import entropy_of_multiplicities
+from ..io.rows.request import Columns
+from ..io.rows.statistics import conclude
+from ..io.scan import prepare
+from ..io.sources.files import Sources
 from ..profile import Profile
 from ..report import Report
-from ..reports.summarizing import COLUMNS, exact_cells
+from ..reports.summary import COLUMNS, exact_cells
 from .cluster import Cluster, Future, refuse_forgetting
 from .files import Job, count_files
 from .shards import Result, Shard, added, split

@@ -52,7 +52,7 @@ class Options:
         self.escape = _character("escape", get("escape"))
         self.header: bool | None = _one_of("header", get("header"), (True, False))
         self.names = None if get("names") is None else texts("names", get("names"))
-        self.skip_rows = whole_number("skip_rows", get("skip_rows") or 0, least=0)
+        self.skip_rows = checked_integer("skip_rows", get("skip_rows") or 0, least=0)
         self.encoding = _encoding(get("encoding"))
         self.missing_values = texts("missing_values", get("missing_values"))
         self.clean = _one_of("clean", get("clean"), (True, False)) is not False
@@ -92,7 +92,7 @@ class Options:
                 raise TypeError(f"convert[{name!r}] must be a function, not {function!r}")
 
 
-def whole_number(option: str, value: Any, least: int) -> int:
+def checked_integer(option: str, value: Any, least: int) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise TypeError(f"{option}= must be a whole number, not {value!r}")
     if value < least:

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from .._kernels import hypergeometric
-from .._kernels.divergences import Sides
+from .._kernels.formulas import hypergeometric
+from .._kernels.formulas.divergences import Sides
 from .divergence import snap_to_unit
-from .groups import Counts, Floats, group, group_observations, group_pairs, is_whole
+from .groups import CountArray, Floats, group, group_observations, group_pairs, is_integral
 from .units import LN2, snap
 
 # Stands in for a known distribution, and leaves sums of counts exact in a float.
 _LARGEST_SIZE = 1e15
 
 
-def expected_mutual_information(row_counts: Counts, column_counts: Counts) -> float:
+def expected_mutual_information(row_counts: CountArray, column_counts: CountArray) -> float:
     """The mean mutual information, in bits, over all shuffles of two columns with these counts.
 
     Vinh, Epps and Bailey (2010), Information theoretic measures for clusterings comparison.
@@ -33,7 +33,7 @@ def expected_mutual_information(row_counts: Counts, column_counts: Counts) -> fl
     return snap(nats / LN2)
 
 
-def expected_js(p: Counts, q: Counts, *, sizes: tuple[float, float] | None = None) -> float:
+def expected_js(p: CountArray, q: CountArray, *, sizes: tuple[float, float] | None = None) -> float:
     """The mean JS divergence, in bits, when the events of p and q are pooled and dealt out again.
 
     Exact for whole counts. Weighted counts need `sizes`, each side's effective number of events:
@@ -47,11 +47,13 @@ def expected_js(p: Counts, q: Counts, *, sizes: tuple[float, float] | None = Non
     return expected_js_of_groups(*_group_mixed_pairs(p, q), sizes)
 
 
-def expected_js_of_groups(p: Counts, q: Counts, repeats: Floats, sizes: tuple[float, float] | None) -> float:
+def expected_js_of_groups(
+    p: CountArray, q: CountArray, repeats: Floats, sizes: tuple[float, float] | None
+) -> float:
     """`expected_js`, where `repeats[i]` values have the counts `p[i]` and `q[i]`."""
     sides = Sides(p, q, repeats)
     p_total, q_total = sides.p_total, sides.q_total
-    if sizes is None and not (is_whole(p) and is_whole(q)):
+    if sizes is None and not (is_integral(p) and is_integral(q)):
         raise ValueError("fractional counts do not say how large the samples were: give sizes=")
     if sizes is None and max(p_total, q_total) <= _LARGEST_SIZE:
         p_size, q_size, pooled = p_total, q_total, p + q
@@ -66,12 +68,12 @@ def expected_js_of_groups(p: Counts, q: Counts, repeats: Floats, sizes: tuple[fl
         lone |= (p == 0) & (q < _two_events(q_total / q_size))
         lone &= pooled > 1
         pooled, repeats = np.where(lone, 1, pooled), np.where(lone, repeats * pooled, repeats)
-    counts, weights = _whole_groups(pooled, repeats)
+    counts, weights = _integer_groups(pooled, repeats)
     nats = hypergeometric.js_divergence(counts, weights, min(p_size, q_size), max(p_size, q_size))
     return snap_to_unit(nats / LN2)
 
 
-def _group_mixed_pairs(p: Counts, q: Counts) -> tuple[Counts, Counts, Floats]:
+def _group_mixed_pairs(p: CountArray, q: CountArray) -> tuple[CountArray, CountArray, Floats]:
     """Also groups the whole counts of a wide baseline that a decayed window does not have."""
     if p.dtype.kind == "f" and q.dtype.kind == "i" and p.shape == q.shape:
         present = p != 0
@@ -91,7 +93,7 @@ def _two_events(typical_weight: float) -> float:
     return (min(2 * typical_weight, 1) if typical_weight < 1 else 2 * typical_weight) * (1 - 1e-9)
 
 
-def _whole_groups(counts: Floats, repeats: Floats) -> tuple[Floats, Floats]:
+def _integer_groups(counts: Floats, repeats: Floats) -> tuple[Floats, Floats]:
     """Group counts, sharing a fractional one between its two whole neighbours so that the total stays."""
     grouped = repeats > 1
     singles = group(counts[~grouped])

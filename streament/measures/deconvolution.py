@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from .units import LN2
 
-Reals = NDArray[np.float64]
+Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 _LARGEST_T = 16.0  # exp(-16) is nothing
@@ -56,7 +56,7 @@ def deconvolve(levels: Sequence[NDArray[Any]], level_rates: Sequence[float], tot
     capped = np.clip(loads, 0, _MOST_LOAD)
     collisions = (np.expm1(capped) - capped) * sizes[:, None, None]
 
-    def combined(target: Reals) -> tuple[float, float]:
+    def combined(target: Floats) -> tuple[float, float]:
         """The best estimate of target @ F, and its standard error."""
         weights = precisions @ np.linalg.solve(information, target * scale) / scale
         by_level = weights @ terms  # what one value of each count adds, by the level that it falls into
@@ -72,7 +72,7 @@ def deconvolve(levels: Sequence[NDArray[Any]], level_rates: Sequence[float], tot
     return Deconvolved(nats / LN2, error / total / LN2 + _QUADRATURE_BITS, *combined(np.eye(len(t))[0]))
 
 
-def _transform(counters: NDArray[Any], t: Reals) -> tuple[Reals, Flags]:
+def _transform(counters: NDArray[Any], t: Floats) -> tuple[Floats, Flags]:
     """F(t) of the values in one level, and whether it rests on enough counters to be used."""
     if (highest := int(counters.max())) < 8 * len(counters):
         repeats = np.bincount(counters.astype(np.intp), minlength=highest + 1)
@@ -91,7 +91,7 @@ def _transform(counters: NDArray[Any], t: Reals) -> tuple[Reals, Flags]:
     return len(counters) * (t * float(counts[0]) - log_means), np.logical_and.accumulate(sound[::-1])[::-1]
 
 
-def _rough_transform(observed: Reals, sound: Flags, rates: Reals, sizes: Reals) -> Reals:
+def _rough_transform(observed: Floats, sound: Flags, rates: Floats, sizes: Floats) -> Floats:
     """F(t), from the smallest t up: each point tells which levels are too crowded for the next."""
     rough, crowding = np.empty(observed.shape[1]), 0.0
     for at in reversed(range(len(rough))):
@@ -103,7 +103,7 @@ def _rough_transform(observed: Reals, sound: Flags, rates: Reals, sizes: Reals) 
     return np.maximum.accumulate(rough[::-1])[::-1]
 
 
-def _fit_spectrum(transform: Reals, t: Reals, total: int) -> tuple[Reals, Reals]:
+def _fit_spectrum(transform: Floats, t: Floats, total: int) -> tuple[Floats, Floats]:
     """For a grid of counts, the terms of F and about how many values have each. Only weights rest on it."""
     counts = np.unique(np.rint(1.5 ** np.arange(math.log(total, 1.5) + 1)))
     terms = -np.expm1(-np.outer(t, counts))
@@ -114,7 +114,7 @@ def _fit_spectrum(transform: Reals, t: Reals, total: int) -> tuple[Reals, Reals]
     return terms, spectrum
 
 
-def _precision(load: Reals, scale: Reals, sound: Flags) -> Reals:
+def _precision(load: Floats, scale: Floats, sound: Flags) -> Floats:
     """The inverse covariance of one level's scaled F, over the t for which it is not too crowded."""
     usable = sound & (np.diag(load) < _MOST_LOAD)
     block = np.ix_(usable, usable)

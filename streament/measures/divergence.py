@@ -7,20 +7,20 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.divergences import Sides
-from .groups import Counts, Floats, group_pairs
+from .._kernels.formulas.divergences import Sides
+from .groups import CountArray, Floats, group_pairs
 from .units import LN2, NOISE, snap
 
 _ROUNDING = 1e-15
 
 
-def _sides(p: Counts, q: Counts, smoothing: float = 0) -> Sides:
+def _sides(p: CountArray, q: CountArray, smoothing: float = 0) -> Sides:
     if not isinstance(smoothing, Real) or not 0 <= float(smoothing) < math.inf:
         raise ValueError(f"smoothing must be a finite number, 0 or more, not {smoothing!r}")
     return Sides(*group_pairs(p, q), float(smoothing))
 
 
-def cross_entropy(p: Counts, q: Counts, smoothing: float = 0) -> float:
+def cross_entropy(p: CountArray, q: CountArray, smoothing: float = 0) -> float:
     """The bits that an event from p takes in a code made for q; inf if q lacks one of p's values.
 
     >>> cross_entropy(np.array([1, 0]), np.array([1, 3]))
@@ -29,7 +29,7 @@ def cross_entropy(p: Counts, q: Counts, smoothing: float = 0) -> float:
     return snap(_sides(p, q, smoothing).cross_entropy() / LN2)
 
 
-def kl_divergence(p: Counts, q: Counts, smoothing: float = 0) -> float:
+def kl_divergence(p: CountArray, q: CountArray, smoothing: float = 0) -> float:
     """Cross-entropy less the entropy of p, in bits; inf if q lacks one of p's values.
 
     Kullback and Leibler (1951), On information and sufficiency.
@@ -37,7 +37,7 @@ def kl_divergence(p: Counts, q: Counts, smoothing: float = 0) -> float:
     return snap(_sides(p, q, smoothing).kl() / LN2)
 
 
-def js_divergence(p: Counts, q: Counts, smoothing: float = 0) -> float:
+def js_divergence(p: CountArray, q: CountArray, smoothing: float = 0) -> float:
     """The mean KL divergence of p and q from their even mixture: 0 to 1 bit.
 
     Lin (1991), Divergence measures based on the Shannon entropy.
@@ -50,7 +50,7 @@ def snap_to_unit(divergence: float) -> float:
     return 1.0 if divergence > 1 - NOISE else snap(divergence)
 
 
-def psi(p: Counts, q: Counts, smoothing: float = 0) -> float:
+def psi(p: CountArray, q: CountArray, smoothing: float = 0) -> float:
     """The population stability index, in nats; inf if either side lacks a value of the other.
 
     It is the sum of both KL divergences: Jeffreys (1946), An invariant form for the prior probability
@@ -59,7 +59,7 @@ def psi(p: Counts, q: Counts, smoothing: float = 0) -> float:
     return snap(_sides(p, q, smoothing).psi())
 
 
-def share_changes(p: Counts, q: Counts, n: int | None) -> tuple[NDArray[np.intp], Floats, Floats]:
+def share_changes(p: CountArray, q: CountArray, n: int | None) -> tuple[NDArray[np.intp], Floats, Floats]:
     """The positions of the n values whose share moved most, with their shares of p and of q.
 
     The largest move comes first, and of equal moves the lower position. Values that did not move are

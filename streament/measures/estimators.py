@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels.counts import entropy_bits
+from .._kernels.stores.cells import entropy_bits
 from .corrections import chao_shen, chao_wang_jost, chao_wang_jost_error, extrapolated, shrinkage
-from .groups import Counts, Groups, group_observations
+from .groups import CountArray, Groups, group_observations
 from .nsb import load_special, nsb
 from .units import LN2, snap
 
@@ -38,7 +38,7 @@ def check_method(name: str) -> None:
         load_special()
 
 
-def corrected_entropy(counts: Counts, method: str) -> float:
+def corrected_entropy(counts: CountArray, method: str) -> float:
     """The entropy of the source that these counts were drawn from, in bits.
 
     "miller-madow" adds the first-order bias: Miller (1955), Note on the bias of information estimates.
@@ -53,7 +53,7 @@ def corrected_entropy(counts: Counts, method: str) -> float:
     return _corrected(counts, group_observations(counts, f"method={method!r}"), method)
 
 
-def _corrected(counts: Counts, groups: Groups, method: str) -> float:
+def _corrected(counts: CountArray, groups: Groups, method: str) -> float:
     if groups.distinct < 2:
         return 0.0
     if method in _IN_NATS:
@@ -62,7 +62,7 @@ def _corrected(counts: Counts, groups: Groups, method: str) -> float:
     return entropy_bits(counts) + bias
 
 
-def estimate(counts: Counts, method: str = "plugin") -> Estimate:
+def estimate(counts: CountArray, method: str = "plugin") -> Estimate:
     """The source's entropy in bits, with an approximate 95% interval under independent draws.
 
     The interval spans the method's value and the Chao-Wang-Jost value, whose difference is the estimated

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.grouping import group_whole, group_whole_pairs
+from .._kernels.formulas.grouping import group_integer_pairs, group_integers
 
-Counts = NDArray[Any]
+CountArray = NDArray[Any]
 Floats = NDArray[np.float64]
 
 _FEW_PAIRS = 300
@@ -39,13 +39,13 @@ class Groups(NamedTuple):
         return self.sum(shares * (terms - self.sum(shares * terms)) ** 2)
 
 
-def is_whole(counts: Counts) -> bool:
+def is_integral(counts: CountArray) -> bool:
     return counts.dtype.kind == "i" or bool((counts == np.floor(counts)).all())
 
 
-def group(counts: Counts) -> Groups:
+def group(counts: CountArray) -> Groups:
     if counts.dtype.kind == "i":
-        values, repeats = group_whole(counts)
+        values, repeats = group_integers(counts)
     else:
         values, occurrences = np.unique(counts[counts != 0].astype(float, copy=False), return_counts=True)
         repeats = occurrences.astype(float)
@@ -54,16 +54,16 @@ def group(counts: Counts) -> Groups:
     return Groups(values, repeats, float((values * repeats).sum()))
 
 
-def group_observations(counts: Counts, purpose: str) -> Groups:
+def group_observations(counts: CountArray, purpose: str) -> Groups:
     """Group counts that must be numbers of observations."""
     groups = group(counts)
-    if counts.dtype.kind != "i" and not is_whole(groups.counts):
+    if counts.dtype.kind != "i" and not is_integral(groups.counts):
         raise ValueError(f"{purpose} needs whole counts, not fractional weights or probabilities")
     return groups
 
 
-def group_pairs(p: Counts, q: Counts) -> tuple[Counts, Counts, Floats | None]:
+def group_pairs(p: CountArray, q: CountArray) -> tuple[CountArray, CountArray, Floats | None]:
     """(p, q, repeats) with equal pairs grouped, or (p, q, None) where that would not pay."""
     if p.size > _FEW_PAIRS and p.dtype.kind == q.dtype.kind == "i":
-        return group_whole_pairs(p, q)
+        return group_integer_pairs(p, q)
     return p, q, None

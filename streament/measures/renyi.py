@@ -5,15 +5,15 @@ from numbers import Real
 
 import numpy as np
 
-from .._kernels.counts import entropy_bits
-from .groups import Counts, group
+from .._kernels.stores.cells import entropy_bits
+from .groups import CountArray, group
 from .units import LN2, snap
 
 # Past this order, the result equals the min-entropy to the last bit.
 _HUGE_ALPHA = 1e20
 
 
-def renyi_entropy(counts: Counts, alpha: float) -> float:
+def renyi_entropy(counts: CountArray, alpha: float) -> float:
     """The entropy of order alpha, in bits: 0 is Hartley's, 1 Shannon's, 2 collision and inf min-entropy.
 
     Renyi (1961), On measures of entropy and information.

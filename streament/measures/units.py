@@ -3,7 +3,7 @@
 import math
 from numbers import Real
 
-from ..estimated import Estimated
+from .estimated import Estimated
 
 LN2 = math.log(2)
 NOISE = 1e-13

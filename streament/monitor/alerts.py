@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from ..comparison import Driver
-from ..text import printable, to_json
+from ..base.text import printable, to_json
+from ..counts.comparison import Driver
 from .rules import Rule
 
 _DRIVERS_IN_TEXT = 3

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import measures
-from .._kernels.columns import CodedColumn, KeyColumn
-from .._kernels.dictionary import Dictionary
-from .._kernels.monitoring import look_up
-from .._kernels.number_column import NumberColumn
-from .._kernels.object_column import ObjectColumn
-from ..distribution import Distribution
+from .._kernels.columns.column import CodedColumn, KeyColumn
+from .._kernels.columns.number import NumberColumn
+from .._kernels.columns.objects import ObjectColumn
+from .._kernels.events.monitor import look_up
+from .._kernels.values.dictionary import Dictionary
+from ..counts.distribution import Distribution
 from ..histogram import Histogram
 from ..measures.chance import expected_js_of_groups
 from ..measures.groups import group_pairs
@@ -80,9 +80,9 @@ class Baseline:
         ours, theirs, times = group_pairs(p, q) if q.any() else (p, q, None)
         shared = ours, theirs, np.ones(len(ours)) if times is None else times
         rest = np.zeros(np.count_nonzero(absent)), self._levels[absent > 0], absent[absent > 0]
-        is_whole = self._size is None and p.dtype.kind == "i"
+        is_integral = self._size is None and p.dtype.kind == "i"
         p, q, repeats = (np.concatenate(halves, dtype=float) for halves in zip(shared, rest, strict=True))
-        return js, expected_js_of_groups(p, q, repeats, None if is_whole else (samples, self.size))
+        return js, expected_js_of_groups(p, q, repeats, None if is_integral else (samples, self.size))
 
     @property
     def size(self) -> float:

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from .. import measures
-from ..accumulator import Accumulator
-from ..distribution import Distribution
-from ..variables import Names
+from ..counts.accumulator import Accumulator
+from ..counts.distribution import Distribution
+from ..counts.variables import Names
 
 CHECKS_PER_WINDOW = 10
 HALF_LIVES_PER_WINDOW = 5

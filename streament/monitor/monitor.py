@@ -13,11 +13,11 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from .._kernels.forgetting import Clock, Forgetting
-from .._kernels.monitoring import MonitorEvents
-from .._kernels.times import NO_TIME, BadTime, instant
-from ..chunk import Chunk
-from ..feeding import Batch, Feed
+from .._kernels.events.monitor import MonitorEvents
+from .._kernels.stores.forgetting import Clock, Forgetting
+from .._kernels.times.instants import NO_TIME, BadTime, instant
+from ..containers.chunk import Chunk
+from ..counts.feeding import Batch, Feed
 from ..histogram import Histogram
 from ..profile import Profile
 from ..view import HistogramView
@@ -62,7 +62,7 @@ class Monitor(MonitorEvents, Generic[Watched]):
                 'a Monitor needs counts that forget: pass window=10_000, window="5min" or half_life= '
                 f"to the {type(profile).__name__}"
             )
-        super().__init__(profile.add, profile._guard, options.by_time, options.window is not None)
+        super().__init__(profile.add, profile._lock, options.by_time, options.window is not None)
         self.profile = profile
         chosen = [rules] if isinstance(rules, Rule) else list(rules or ())
         self._watchers = [watcher_for(rule, profile) for rule in chosen or _shifts(profile)]
@@ -87,7 +87,7 @@ class Monitor(MonitorEvents, Generic[Watched]):
     def advance(self, time: object) -> None:
         """Move the clock of a window or decay by time forward, and run the checks up to then."""
         now = instant(time)
-        with self._guard:
+        with self._lock:
             if self._origin != NO_TIME and self._by_time:
                 self._check_before(now + 1, self._store.clock != Clock.WALL)
             self.profile.advance(time)
@@ -95,7 +95,7 @@ class Monitor(MonitorEvents, Generic[Watched]):
 
     def poll(self) -> None:
         """Run the checks that the wall clock has made due. Call it now and then if events may stop."""
-        with self._guard:
+        with self._lock:
             if self._store.clock == Clock.WALL and self._origin != NO_TIME:
                 self._check_before(wall.time_ns(), False)
         self._deliver()
@@ -113,21 +113,21 @@ class Monitor(MonitorEvents, Generic[Watched]):
     def firing(self) -> list[Alert]:
         """The alerts that have fired and are not resolved."""
         self.poll()
-        with self._guard:
+        with self._lock:
             return [watcher.alert for watcher in self._watchers if watcher.alert]
 
     @property
     def alerts(self) -> list[Alert]:
         """The last 100 alerts, firing or resolved, oldest first."""
         self.poll()
-        with self._guard:
+        with self._lock:
             return list(self._recent)
 
     @property
     def status(self) -> list[Status]:
         """Each rule's state, value and expected value at the last check."""
         self.poll()
-        with self._guard:
+        with self._lock:
             return [watcher.status for watcher in self._watchers]
 
     def __repr__(self) -> str:
@@ -154,7 +154,7 @@ class Monitor(MonitorEvents, Generic[Watched]):
         events = None if weights is None else np.concatenate([[0], np.cumsum(weights)])  # before each row
         clock = np.maximum.accumulate(batch.times) if self._by_time and batch.times is not None else None
         while start < rows:
-            with self._guard:
+            with self._lock:
                 if clock is not None:
                     self._check_before(int(clock[start]), True)
                     stop = int(clock.searchsorted(min(self._due, int(clock[-1])), "right"))
@@ -238,7 +238,7 @@ class Monitor(MonitorEvents, Generic[Watched]):
     def _deliver(self) -> None:
         """Call the hooks, outside the lock. One thread does it at a time, which keeps alerts in order."""
         while self._outbox:
-            with self._guard:
+            with self._lock:
                 if not self._outbox or self._delivering_in == os.getpid():
                     return
                 alert, self._delivering_in = self._outbox.pop(0), os.getpid()

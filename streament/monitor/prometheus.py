@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..base.text import escape, shorten
+from ..counts.variables import as_names
 from ..errors import import_extra
-from ..text import escape, shorten
-from ..variables import as_names
 from .monitor import Monitor, tracked_variables
 
 _LONGEST_LABEL = 200
@@ -69,7 +69,7 @@ class PrometheusCollector:
             }.items():
                 if not math.isnan(number):
                     families[name].add_metric([label], float(number))
-        with profile._guard:
+        with profile._lock:
             families["events"].add_metric([], self._monitor.position)
             for label, names in zip(self._columns, self._variables, strict=True):
                 events, distinct = profile._size(names)

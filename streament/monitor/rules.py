@@ -5,10 +5,10 @@ from collections.abc import Hashable
 from numbers import Real
 from typing import Any
 
+from ..base.text import escape
+from ..counts.variables import Names, as_names
 from ..histogram import as_histogram
 from ..profile import Profile
-from ..text import escape
-from ..variables import Names, as_names
 from .baseline import Baseline
 
 FEWEST_EVENTS = 10

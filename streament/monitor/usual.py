@@ -10,11 +10,11 @@ from collections import deque
 
 import numpy as np
 
-from .._kernels import hypergeometric
-from .._kernels.columns import CodedColumn
-from .._kernels.tally import Tally
-from ..distribution import Distribution
-from ..measures.groups import Counts, Floats, group
+from .._kernels.columns.column import CodedColumn
+from .._kernels.formulas import hypergeometric
+from .._kernels.stores.exact import ExactStore
+from ..counts.distribution import Distribution
+from ..measures.groups import CountArray, Floats, group
 from ..measures.units import LN2
 from .gauge import Gauge, Volume
 
@@ -70,7 +70,7 @@ class VolumeCurve:
         return (self._variance + min(abs(self._shortfall(math.log2(samples))), 0.5) / LN2) / samples
 
 
-def _shortfalls(counts: Counts, sizes: Floats) -> Floats:
+def _shortfalls(counts: CountArray, sizes: Floats) -> Floats:
     """By how much the entropy of a sample of each size is expected to fall short of the pool's.
 
     That is the information that a value carries, by chance, about which part it lands in when the pool
@@ -92,7 +92,7 @@ class Usual:
         self._windows: deque[tuple[float, Volume]] = deque(maxlen=_WINDOWS_REMEMBERED)
         self._residuals: deque[tuple[float, float]] = deque(maxlen=_WINDOWS_REMEMBERED)
         self._curve: VolumeCurve | None = None
-        self._pool: Tally | None = None
+        self._pool: ExactStore | None = None
         self._learned = 0
         self._level = self._variance = self._samples = 0.0
 
@@ -121,7 +121,7 @@ class Usual:
 
     def _add_to_pool(self, window: Distribution, volume: Volume) -> None:
         width = len(window.ids)
-        pool = self._pool = self._pool or Tally(width, (tuple(range(width)),) * (width > 1), False)
+        pool = self._pool = self._pool or ExactStore(width, (tuple(range(width)),) * (width > 1), False)
         if pool.nbytes < _MOST_POOLED_BYTES and pool.total() < 2**52:
             if window.counts.dtype.kind == "f":  # as whole events, by systematic sampling
                 edges = np.ceil(np.cumsum(window.counts / window.counts.sum()) * volume.samples)

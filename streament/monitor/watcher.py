@@ -4,12 +4,12 @@ import math
 from collections import deque
 from typing import Literal, NamedTuple
 
-from ..accumulator import Accumulator
-from ..comparison import Comparison, Driver
-from ..distribution import Distribution
+from ..base.text import escape
+from ..counts.accumulator import Accumulator
+from ..counts.comparison import Comparison, Driver
+from ..counts.distribution import Distribution
 from ..errors import ColumnError
 from ..measures.units import LN2
-from ..text import escape
 from .alerts import Alert
 from .gauge import CHECKS_PER_WINDOW, Gauge, Volume
 from .rules import Drift, Rule, Shift, Threshold

@@ -1,8 +1,8 @@
 """The four reports of a profile."""
 
-from .comparing import compare
-from .grouping import entropy_by
-from .ranking import Association, rank
-from .summarizing import summary
+from .compare import compare
+from .entropy_by import entropy_by
+from .rank import Association, rank
+from .summary import summary
 
 __all__ = ["Association", "compare", "entropy_by", "rank", "summary"]

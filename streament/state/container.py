@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..errors import DataError
 from .atomic import replacing
-from .signature import FACTS
+from .signature import METADATA
 from .snapshot import Snapshot, require
 from .values import decode_values, encode_values
 
@@ -26,7 +26,7 @@ _ZIP_FAULTS = (zipfile.BadZipFile, EOFError, NotImplementedError, OverflowError,
 
 
 class PortableSnapshot(Snapshot):
-    """A snapshot whose facts are nothing but JSON."""
+    """A snapshot whose metadata is nothing but JSON."""
 
     def encode(self, values: list[Any]) -> list[Any]:
         return encode_values(values)
@@ -36,9 +36,9 @@ class PortableSnapshot(Snapshot):
 
 
 def write_state(snapshot: PortableSnapshot, path: str | os.PathLike[str]) -> None:
-    facts = json.dumps(snapshot.facts, allow_nan=False, separators=(",", ":"))
+    metadata = json.dumps(snapshot.metadata, allow_nan=False, separators=(",", ":"))
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(_member(FACTS, len(facts)), facts)
+        archive.writestr(_member(METADATA, len(metadata)), metadata)
         for name, array in snapshot.arrays.items():
             with archive.open(_member(f"{name}.npy", array.nbytes), "w") as member:
                 np.lib.format.write_array_header_1_0(member, np.lib.format.header_data_from_array_1_0(array))
@@ -57,7 +57,7 @@ def read_state(file: BinaryIO) -> PortableSnapshot:
         with zipfile.ZipFile(file) as archive:
             members = archive.infolist()
             _check_members(members, size)
-            snapshot = PortableSnapshot(_read_facts(archive.read(members[0])))
+            snapshot = PortableSnapshot(_read_metadata(archive.read(members[0])))
             for member in members[1:]:
                 require(member.filename.endswith(".npy"), "it holds a member that is no array")
                 snapshot.arrays[member.filename.removesuffix(".npy")] = _read_array(archive.read(member))
@@ -68,7 +68,7 @@ def read_state(file: BinaryIO) -> PortableSnapshot:
 
 def _check_members(members: list[zipfile.ZipInfo], size: int) -> None:
     """Reading them all must take no more memory than the file has bytes."""
-    require(members and members[0].filename == FACTS, f"{FACTS} is not its first member")
+    require(members and members[0].filename == METADATA, f"{METADATA} is not its first member")
     require(len({member.filename for member in members}) == len(members), "two members have one name")
     require(sum(member.file_size for member in members) <= size, "its members are larger than it is")
     for member in members:
@@ -81,14 +81,14 @@ def _check_members(members: list[zipfile.ZipInfo], size: int) -> None:
         require(0 <= member.header_offset < size, "a member lies outside it")
 
 
-def _read_facts(data: bytes) -> dict[str, Any]:
+def _read_metadata(data: bytes) -> dict[str, Any]:
     try:
-        facts = json.loads(data.decode())
+        metadata = json.loads(data.decode())
     except (ValueError, RecursionError) as error:
-        raise DataError(f"{FACTS} is no JSON: {error}") from None
-    if not isinstance(facts, dict):
-        raise DataError(f"{FACTS} is no JSON object")
-    return facts
+        raise DataError(f"{METADATA} is no JSON: {error}") from None
+    if not isinstance(metadata, dict):
+        raise DataError(f"{METADATA} is no JSON object")
+    return metadata
 
 
 def _read_array(data: bytes) -> NDArray[Any]:

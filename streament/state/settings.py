@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from ..counts.options import Options, parse_options
+from ..counts.variables import Variables, as_names, stored_order
 from ..errors import DataError
-from ..options import Options, parse_options
-from ..variables import Variables, as_names, stored_order
-from .snapshot import Facts, Snapshot, field, list_field, require
+from .snapshot import Metadata, Snapshot, field, list_field, require
 
 
-def pack_options(options: Options) -> Facts:
+def pack_options(options: Options) -> Metadata:
     return {
         "window": options.window,
         "half_life": options.half_life,
@@ -18,10 +18,10 @@ def pack_options(options: Options) -> Facts:
     }
 
 
-def unpack_options(facts: Facts) -> Options:
-    missing: Any = facts.get("missing")
-    by_time = field(facts, "by_time", bool)
-    lengths: dict[str, Any] = {name: facts.get(name) for name in ("window", "half_life", "memory")}
+def unpack_options(metadata: Metadata) -> Options:
+    missing: Any = metadata.get("missing")
+    by_time = field(metadata, "by_time", bool)
+    lengths: dict[str, Any] = {name: metadata.get(name) for name in ("window", "half_life", "memory")}
     spans = {name: lengths[name] for name in ("window", "half_life") if by_time and lengths[name] is not None}
     require(spans or not by_time, "it goes by time, but has no span")
     require(all(type(span) is int and 0 < span < 2**63 for span in spans.values()), "its span is impossible")
@@ -33,7 +33,7 @@ def unpack_options(facts: Facts) -> Options:
     return options._replace(**spans)
 
 
-def pack_variables(snapshot: Snapshot, variables: Variables) -> Facts:
+def pack_variables(snapshot: Snapshot, variables: Variables) -> Metadata:
     position_of, names = variables.position_of, snapshot.encode(list(variables.stored))
     if (plain := snapshot.decode(names)) != sorted(plain, key=stored_order):
         raise TypeError(f"the names {variables.names!r:.200} cannot be saved; name the columns with text")
@@ -46,18 +46,20 @@ def pack_variables(snapshot: Snapshot, variables: Variables) -> Facts:
     }
 
 
-def unpack_variables(snapshot: Snapshot, facts: Facts) -> Variables:
-    names, pairs = snapshot.decode(field(facts, "names", list)), field(facts, "pairs", bool)
-    joints = tuple(map(tuple, list_field(facts, "joints", list)))
+def unpack_variables(snapshot: Snapshot, metadata: Metadata) -> Variables:
+    names, pairs = snapshot.decode(field(metadata, "names", list)), field(metadata, "pairs", bool)
+    joints = tuple(map(tuple, list_field(metadata, "joints", list)))
     # Checked first, because a few bytes could otherwise ask for millions of joints.
     require(not pairs or len(joints) >= len(names) * (len(names) - 1) // 2, "some pairs are absent")
     require(len(names) <= len(snapshot.arrays), "some columns are absent")
     name_at = dict(enumerate(names))
     try:
         declared = [
-            tuple(name_at[position] for position in group) for group in field(facts, "declared", list)
+            tuple(name_at[position] for position in group) for group in field(metadata, "declared", list)
         ]
-        variables = Variables(declared, None if facts["target"] is None else name_at[facts["target"]], pairs)
+        variables = Variables(
+            declared, None if metadata["target"] is None else name_at[metadata["target"]], pairs
+        )
     except (TypeError, ValueError, KeyError) as error:
         raise DataError(f"its variables are impossible: {error!r:.200}") from None
     same_names = len(names) == len(variables.stored) and all(

@@ -2,9 +2,9 @@
 
 from typing import BinaryIO
 
-FACTS = "streament.json"
+METADATA = "streament.json"
 
 
 def starts_as_state(file: BinaryIO) -> bool:
-    head = file.read(30 + len(FACTS))
-    return head.startswith(b"PK\x03\x04") and head[30:] == FACTS.encode()
+    head = file.read(30 + len(METADATA))
+    return head.startswith(b"PK\x03\x04") and head[30:] == METADATA.encode()

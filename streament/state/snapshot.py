@@ -8,27 +8,29 @@ from numpy.typing import NDArray
 from ..errors import DataError
 
 T = TypeVar("T")
-Facts = dict[str, Any]
+Metadata = dict[str, Any]
 
 VERSION = 1
 _LARGE = 255
 
 
 class Snapshot:
-    """Facts that fit JSON, and flat arrays by name. As it is, for a pickle, it holds any Python value."""
+    """Metadata that fits JSON, and flat arrays by name. As it is, for a pickle, it holds any Python value."""
 
-    def __init__(self, facts: Facts | None = None, arrays: dict[str, NDArray[Any]] | None = None) -> None:
-        self.facts = {"version": VERSION} if facts is None else facts
+    def __init__(
+        self, metadata: Metadata | None = None, arrays: dict[str, NDArray[Any]] | None = None
+    ) -> None:
+        self.metadata = {"version": VERSION} if metadata is None else metadata
         self.arrays = {} if arrays is None else arrays
-        if field(self.facts, "version", int) > VERSION:
+        if field(self.metadata, "version", int) > VERSION:
             raise NewerStateError(
-                f"it is in version {self.facts['version']} of the format, and this streament reads up to "
+                f"it is in version {self.metadata['version']} of the format, and this streament reads up to "
                 f"version {VERSION}; upgrade streament"
             )
-        require(self.facts["version"] > 0, "its version is not one that ever existed")
+        require(self.metadata["version"] > 0, "its version is not one that ever existed")
 
     def encode(self, values: list[Any]) -> list[Any]:
-        """Python values, in the form that goes among the facts."""
+        """Python values, in the form that goes into the metadata."""
         return values
 
     def decode(self, values: list[Any]) -> list[Any]:
@@ -48,8 +50,8 @@ class Snapshot:
         small = np.minimum(counts, _LARGE, out=np.empty(len(counts), np.uint8), casting="unsafe")
         self.arrays |= {name: small, f"{name}-large": narrowed(counts[small == _LARGE])}
 
-    def take_counts(self, name: str, real: bool) -> NDArray[Any]:
-        if real:
+    def take_counts(self, name: str, is_float: bool) -> NDArray[Any]:
+        if is_float:
             return self.take(name, "f")
         small, large = self.take(name, "u"), self.take(f"{name}-large")
         places = np.flatnonzero(small == _LARGE)
@@ -68,20 +70,20 @@ def require(condition: object, fault: str) -> None:
         raise DataError(fault)
 
 
-def field(facts: object, name: str, kind: type[T]) -> T:
-    if not isinstance(facts, dict) or type(value := facts.get(name)) is not kind:
+def field(metadata: object, name: str, kind: type[T]) -> T:
+    if not isinstance(metadata, dict) or type(value := metadata.get(name)) is not kind:
         raise DataError(f'"{name}" is absent or of the wrong type')
     return value
 
 
-def list_field(facts: object, name: str, kind: type[T]) -> list[T]:
-    items = field(facts, name, list)
+def list_field(metadata: object, name: str, kind: type[T]) -> list[T]:
+    items = field(metadata, name, list)
     require(all(type(item) is kind for item in items), f'"{name}" holds an item of the wrong type')
     return items
 
 
-def whole_field(facts: object, name: str, lowest: int = -(2**63)) -> int:
-    number = field(facts, name, int)
+def integer_field(metadata: object, name: str, lowest: int = -(2**63)) -> int:
+    number = field(metadata, name, int)
     require(lowest <= number < 2**63, f'"{name}" is out of range')
     return number
 

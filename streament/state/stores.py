@@ -7,27 +7,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels import packing
-from .._kernels.columns import CodedColumn, KeyColumn
-from .._kernels.decay import Decay
-from .._kernels.dictionary import Dictionary
-from .._kernels.forgetting import Clock, Forgetting
-from .._kernels.keys import Spelling
-from .._kernels.tally import Tally
-from .._kernels.window import Window
-from ..options import Options
-from .snapshot import Facts, Snapshot, field, list_field, narrowed, require, whole_field
+from .._kernels.columns.column import CodedColumn, KeyColumn
+from .._kernels.stores import packing
+from .._kernels.stores.decay import Decay
+from .._kernels.stores.exact import ExactStore
+from .._kernels.stores.forgetting import Clock, Forgetting
+from .._kernels.stores.window import Window
+from .._kernels.values.dictionary import Dictionary
+from .._kernels.values.keys import Spelling
+from ..counts.options import Options
+from .snapshot import Metadata, Snapshot, field, integer_field, list_field, narrowed, require
 
 _SPELLINGS = {"int": Spelling.AS_INT, "float": Spelling.AS_FLOAT, "bool": Spelling.AS_BOOL}
 _CLOCKS = {"unset": Clock.UNSET, "events": Clock.EVENT_TIMES, "wall": Clock.WALL}
-_LARGEST_REAL = 1e303
+_LARGEST_FLOAT = 1e303
 # Real counts are plain running sums, and decay drops the faintest, so their sums agree only roughly.
 _ROUNDING, _FADED = 1e-5, 1e-270
 
 
 def pack_values(
     snapshot: Snapshot, name: str, dictionary: Dictionary, ids: NDArray[Any] | None = None
-) -> Facts:
+) -> Metadata:
     """Save the values with these ids, or all but the missing one. They come back as ids 1, 2, ..."""
     kinds, numbers, text, objects = packing.pack_values(dictionary, ids)
     snapshot.arrays |= {f"{name}/kinds": kinds, f"{name}/numbers": numbers, f"{name}/text": text}
@@ -35,8 +35,8 @@ def pack_values(
     return {"spellings": spellings, "objects": snapshot.encode(objects)}
 
 
-def unpack_values(snapshot: Snapshot, name: str, dictionary: Dictionary, facts: Facts) -> None:
-    spellings = set(list_field(facts, "spellings", str))
+def unpack_values(snapshot: Snapshot, name: str, dictionary: Dictionary, metadata: Metadata) -> None:
+    spellings = set(list_field(metadata, "spellings", str))
     require(spellings <= _SPELLINGS.keys(), "a spelling is unknown")
     dictionary.spellings = sum(_SPELLINGS[word] for word in spellings)
     packing.unpack_values(
@@ -44,14 +44,14 @@ def unpack_values(snapshot: Snapshot, name: str, dictionary: Dictionary, facts: 
         snapshot.take(f"{name}/kinds", "u"),
         snapshot.take(f"{name}/numbers"),
         snapshot.take(f"{name}/text", "u"),
-        snapshot.decode(field(facts, "objects", list)),
+        snapshot.decode(field(metadata, "objects", list)),
     )
 
 
 class _Kept(NamedTuple):
     """What is saved of a column: the missing value, and the others that have a count."""
 
-    facts: Facts
+    metadata: Metadata
     counts: NDArray[Any]  # may be the store's own memory
     new_ids: NDArray[Any] | None  # None if no value was left out
 
@@ -59,7 +59,7 @@ class _Kept(NamedTuple):
         return ids if self.new_ids is None else self.new_ids[ids]
 
 
-def _pack_columns(snapshot: Snapshot, store: Tally) -> list[_Kept]:
+def _pack_columns(snapshot: Snapshot, store: ExactStore) -> list[_Kept]:
     store.catch_up()
     columns = []
     for column, dictionary in enumerate(store.dictionaries):
@@ -75,14 +75,14 @@ def _pack_columns(snapshot: Snapshot, store: Tally) -> list[_Kept]:
     return columns
 
 
-def _unpack_columns(snapshot: Snapshot, store: Tally, facts: Facts) -> None:
-    columns = list_field(facts, "columns", dict)
+def _unpack_columns(snapshot: Snapshot, store: ExactStore, metadata: Metadata) -> None:
+    columns = list_field(metadata, "columns", dict)
     require(len(columns) == store.width, "it has the values of too few or too many columns")
     for column, dictionary in enumerate(store.dictionaries):
         unpack_values(snapshot, f"columns/{column}", dictionary, columns[column])
 
 
-def pack_counts(snapshot: Snapshot, store: Tally) -> Facts:
+def pack_counts(snapshot: Snapshot, store: ExactStore) -> Metadata:
     columns = _pack_columns(snapshot, store)
     for column, kept in enumerate(columns):
         snapshot.put_counts(f"columns/{column}/counts", kept.counts)
@@ -93,13 +93,13 @@ def pack_counts(snapshot: Snapshot, store: Tally) -> Facts:
         runs = [columns[member].renumbered(run) for member, run in zip(members, ids, strict=True)]
         snapshot.arrays[f"joints/{joint}/ids"] = narrowed(np.concatenate(runs))
         snapshot.put_counts(f"joints/{joint}/counts", counts[cells])
-    total = list(packing.real_total(store)) if store.real else store.total()
-    return {"total": total, "columns": [kept.facts for kept in columns]}
+    total = list(packing.float_total(store)) if store.is_float else store.total()
+    return {"total": total, "columns": [kept.metadata for kept in columns]}
 
 
-def unpack_counts(snapshot: Snapshot, store: Tally, facts: Facts) -> None:
-    total = _unpack_total(store, facts)
-    _unpack_columns(snapshot, store, facts)
+def unpack_counts(snapshot: Snapshot, store: ExactStore, metadata: Metadata) -> None:
+    total = _unpack_total(store, metadata)
+    _unpack_columns(snapshot, store, metadata)
     for column in range(store.width):
         counts = take_counts_of_total(snapshot, f"columns/{column}/counts", total, may_be_zero=1)
         packing.restore_column(store, column, counts)
@@ -109,20 +109,20 @@ def unpack_counts(snapshot: Snapshot, store: Tally, facts: Facts) -> None:
         require(len(ids) == len(members) * len(counts), "a joint has too few or too many ids")
         runs = list(ids.reshape(len(members), len(counts)))
         packing.restore_joint(store, store.width + joint, runs, counts)
-        counts = counts if store.real else counts.astype(np.int64)
+        counts = counts if store.is_float else counts.astype(np.int64)
         for member, run in zip(members, runs, strict=True):
             difference = packing.stored_counts(store, member).copy()
             np.subtract.at(difference, run, counts)
             require(np.abs(difference).max() <= _tolerance(total), "a joint disagrees with its columns")
 
 
-def _unpack_total(store: Tally, facts: Facts) -> float:
-    if not store.real and type(facts.get("total")) is int:
-        packing.restore_total(store, total := whole_field(facts, "total", 0))
+def _unpack_total(store: ExactStore, metadata: Metadata) -> float:
+    if not store.is_float and type(metadata.get("total")) is int:
+        packing.restore_total(store, total := integer_field(metadata, "total", 0))
         return total
-    parts = list_field(facts, "total", float)
+    parts = list_field(metadata, "total", float)
     require(
-        len(parts) == 2 and 0 <= parts[0] < _LARGEST_REAL and abs(parts[1]) <= parts[0] * _ROUNDING,
+        len(parts) == 2 and 0 <= parts[0] < _LARGEST_FLOAT and abs(parts[1]) <= parts[0] * _ROUNDING,
         '"total" is out of range',
     )
     packing.restore_total(store, parts)
@@ -135,7 +135,7 @@ def _tolerance(total: float) -> float:
 
 def take_counts_of_total(snapshot: Snapshot, name: str, total: float, may_be_zero: int = 0) -> NDArray[Any]:
     """Counts that add up to the total, and are above 0 but for the first `may_be_zero`."""
-    counts = snapshot.take_counts(name, real=isinstance(total, float))
+    counts = snapshot.take_counts(name, is_float=isinstance(total, float))
     positive = counts[may_be_zero:].min(initial=1) > 0 and counts[:may_be_zero].min(initial=0) >= 0
     require(positive, f"{name} holds a count that is not above 0")
     with np.errstate(over="ignore"):
@@ -145,30 +145,30 @@ def take_counts_of_total(snapshot: Snapshot, name: str, total: float, may_be_zer
     return counts
 
 
-def _pack_clock(store: Forgetting) -> Facts:
+def _pack_clock(store: Forgetting) -> Metadata:
     return {"clock": next(word for word, clock in _CLOCKS.items() if clock == store.clock), "now": store.now}
 
 
-def _unpack_clock(store: Forgetting, facts: Facts) -> tuple[Clock, int]:
-    word, now = field(facts, "clock", str), whole_field(facts, "now")
+def _unpack_clock(store: Forgetting, metadata: Metadata) -> tuple[Clock, int]:
+    word, now = field(metadata, "clock", str), integer_field(metadata, "now")
     require(word in _CLOCKS if store.by_time else word == "unset" and now < 0, "its clock is impossible")
     return _CLOCKS[word], now
 
 
-def _pack_decay(snapshot: Snapshot, store: Decay) -> Facts:
+def _pack_decay(snapshot: Snapshot, store: Decay) -> Metadata:
     return pack_counts(snapshot, store) | _pack_clock(store) | {"origin": store.origin}
 
 
-def _unpack_decay(snapshot: Snapshot, store: Decay, facts: Facts) -> None:
-    clock, now = _unpack_clock(store, facts)
-    store.origin = whole_field(facts, "origin")
+def _unpack_decay(snapshot: Snapshot, store: Decay, metadata: Metadata) -> None:
+    clock, now = _unpack_clock(store, metadata)
+    store.origin = integer_field(metadata, "origin")
     require(store.origin <= now, "its counts are from the future")
-    unpack_counts(snapshot, store, facts)
+    unpack_counts(snapshot, store, metadata)
     store.resume(clock, now)
     store.advance(now)  # rescales, if the origin is further back than this release lets it be
 
 
-def _pack_window(snapshot: Snapshot, store: Window) -> Facts:
+def _pack_window(snapshot: Snapshot, store: Window) -> Metadata:
     columns = _pack_columns(snapshot, store)
     events, weights, times = store.events()
     for column, kept in enumerate(columns):
@@ -177,12 +177,12 @@ def _pack_window(snapshot: Snapshot, store: Window) -> Facts:
     snapshot.put_counts("weights", np.ones(len(events[0]), np.uint8) if weights is None else weights)
     if store.by_time:
         snapshot.arrays["times"] = np.empty(0, np.int64) if times is None else times
-    return {"total": store.total(), "columns": [kept.facts for kept in columns]} | _pack_clock(store)
+    return {"total": store.total(), "columns": [kept.metadata for kept in columns]} | _pack_clock(store)
 
 
-def _unpack_window(snapshot: Snapshot, store: Window, facts: Facts) -> None:
-    clock, now = _unpack_clock(store, facts)
-    total = whole_field(facts, "total", 0)
+def _unpack_window(snapshot: Snapshot, store: Window, metadata: Metadata) -> None:
+    clock, now = _unpack_clock(store, metadata)
+    total = integer_field(metadata, "total", 0)
     weights = take_counts_of_total(snapshot, "weights", total)
     times = None
     if store.by_time:
@@ -190,7 +190,7 @@ def _unpack_window(snapshot: Snapshot, store: Window, facts: Facts) -> None:
         require(len(times) == len(weights), "it has too few or too many times")
         require((times[:-1] <= times[1:]).all() and (times <= now).all(), "its times are out of order")
         require(clock != Clock.UNSET or not total, "it has events but no clock")
-    _unpack_columns(snapshot, store, facts)
+    _unpack_columns(snapshot, store, metadata)
     events = []
     for column, dictionary in enumerate(store.dictionaries):
         ids = snapshot.take(f"columns/{column}/events")
@@ -207,8 +207,8 @@ def _unpack_window(snapshot: Snapshot, store: Window, facts: Facts) -> None:
 
 
 class Form(NamedTuple):
-    pack: Callable[[Snapshot, Any], Facts]  # adds the store's arrays, and returns its facts
-    unpack: Callable[[Snapshot, Any, Facts], None]  # fills an empty store, or raises DataError
+    pack: Callable[[Snapshot, Any], Metadata]  # adds the store's arrays, and returns its metadata
+    unpack: Callable[[Snapshot, Any, Metadata], None]  # fills an empty store, or raises DataError
 
 
 # By the option that chooses the store.

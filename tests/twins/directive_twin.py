@@ -2,7 +2,7 @@
 
 import re
 
-from .line_twin import IGNORED
+from tests.twins.line_twin import IGNORED
 
 QUOTED = rb'"(?:[^"]|"")*+"'
 

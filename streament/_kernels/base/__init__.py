@@ -1,0 +1,1 @@
+"""What all kernels share: the allocator, the lock, bit tricks and the choice of vector instructions."""

@@ -1,0 +1,1 @@
+"""The column batch that every format and container ends in."""

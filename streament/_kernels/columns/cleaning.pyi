@@ -1,0 +1,16 @@
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from typing_extensions import disjoint_base
+
+from .column import Column, KeyColumn
+
+def foreign_rows(column: KeyColumn, only_unstable: bool) -> NDArray[np.int32] | None: ...
+def overwrite(column: KeyColumn, rows: ArrayLike, values: Column) -> None: ...
+
+@disjoint_base
+class ValueSet:
+    def __new__(cls, values: Column) -> Self: ...
+    def rows_in(self, column: Column) -> NDArray[np.intp]: ...
+    def blank_out(self, column: KeyColumn) -> None: ...

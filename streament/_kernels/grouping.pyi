@@ -1,9 +1,0 @@
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-
-def group_whole(counts: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
-def group_whole_pairs(
-    p: NDArray[Any], q: NDArray[Any]
-) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]: ...

@@ -1,6 +1,0 @@
-from typing import final
-
-@final
-class Guard:
-    def __enter__(self) -> None: ...
-    def __exit__(self, kind: object, error: object, traceback: object) -> None: ...

@@ -1,6 +1,0 @@
-from typing import final
-
-from .counts import Counts
-
-@final
-class JointCounts(Counts): ...

@@ -1,9 +1,0 @@
-import re
-from collections.abc import Sequence
-from typing import final
-
-from .line_scanner import LineFormatScanner
-
-@final
-class PatternScanner(LineFormatScanner):
-    def __init__(self, pattern: re.Pattern[str], fields: Sequence[str], strict: bool) -> None: ...

@@ -1,0 +1,26 @@
+from typing_extensions import Buffer, disjoint_base
+
+from ..columns.column import KeyColumn
+
+PADDING: int
+
+class BadRecord(ValueError):
+    line: int
+    cause: str
+    def __init__(self, line: int, cause: str) -> None: ...
+
+@disjoint_base
+class Scanner:
+    lines: int
+    def __init__(self, width: int, strict: bool) -> None: ...
+    @property
+    def columns(self) -> tuple[KeyColumn, ...]: ...
+    @property
+    def rows(self) -> int: ...
+    @property
+    def ascii(self) -> bool: ...
+    @property
+    def skipped(self) -> int: ...
+    @property
+    def skipped_lines(self) -> list[int]: ...
+    def scan(self, buffer: Buffer, start: int, stop: int, final: bool) -> int: ...

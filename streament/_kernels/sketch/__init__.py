@@ -1,0 +1,1 @@
+"""Counting within a memory budget."""

@@ -1,0 +1,1 @@
+"""Counts by id: exact, in a window, under decay or by bucket of time."""

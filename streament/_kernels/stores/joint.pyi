@@ -1,0 +1,6 @@
+from typing import final
+
+from .cells import CellCounts
+
+@final
+class JointCounts(CellCounts): ...

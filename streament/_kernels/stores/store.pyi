@@ -1,0 +1,36 @@
+from collections.abc import Iterable
+from threading import Event
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import disjoint_base
+
+from ..columns.column import Column
+
+@disjoint_base
+class Store:
+    stop: Event | None
+    @property
+    def width(self) -> int: ...
+    @property
+    def joints(self) -> tuple[tuple[int, ...], ...]: ...
+    @property
+    def variable_count(self) -> int: ...
+    @property
+    def drop_missing(self) -> bool: ...
+    @property
+    def takes_fractions(self) -> bool: ...
+    @property
+    def rows_counted(self) -> int: ...
+    @property
+    def last_variable(self) -> int: ...
+    def update(
+        self,
+        columns: Iterable[Column],
+        weights: NDArray[Any] | None = None,
+        times: NDArray[np.int64] | None = None,
+    ) -> None: ...
+    def check(self, is_float: bool, weight: float, has_times: bool) -> None: ...
+    def refresh(self) -> None: ...
+    def entropy(self, variable: int) -> float: ...

@@ -1,0 +1,1 @@
+"""Time stamps to nanoseconds since 1970."""

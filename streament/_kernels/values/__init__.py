@@ -1,0 +1,1 @@
+"""Values as keys, and keys as ids."""

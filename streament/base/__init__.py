@@ -1,0 +1,1 @@
+"""What every layer uses: safe text, quantities, messages and threads."""

@@ -1,0 +1,1 @@
+"""What the commands write, to a pipe or a terminal."""

@@ -1,0 +1,1 @@
+"""The formats, and how the head of a file shows its layout."""

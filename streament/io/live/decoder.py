@@ -1,0 +1,163 @@
+"""Rows from the bytes of a log that is still being written. Nothing in those bytes stops it."""
+
+import copy
+import re
+import time
+from collections.abc import Iterator
+
+from ...errors import DataError
+from ..formats.layout import Layout, counted
+from ..rows.parser import Parser
+from ..rows.selection import Batch, Selection
+from ..sources.files import Source
+from .intake import FIELD_LINE_MARKERS, Intake
+
+LINE_LIMIT = 8 << 20
+OPEN_QUOTE_SECONDS = 5.0
+
+
+class LiveParser(Parser):
+    """A parser that can give up on the line it is waiting for."""
+
+    is_in_lost_line = False
+
+    def pending_line_ends(self) -> int:
+        return self._buffer[self._start : self._stop].tobytes().count(b"\n")
+
+    def drop_line(self) -> None:
+        end = re.compile(b"\n").search(self._buffer, self._start, self._stop)
+        self._start, self.is_in_lost_line = (end.end(), False) if end else (self._stop, True)
+        self._scanner.lines += end is not None
+
+    def advance(self, size: int, final: bool = False) -> Batch:
+        if self.is_in_lost_line:
+            self._stop, size = self._stop + size, 0
+            self.drop_line()
+        return super().advance(size, final)
+
+
+class LiveDecoder:
+    """One file's bytes. It holds them back until they show their format."""
+
+    def __init__(self, name: str, intake: Intake) -> None:
+        self._name, self._intake = name, intake
+        self._layout: Layout | None = None
+        self._parser: LiveParser | None = None
+        self._head = bytearray()
+        self._old_bytes = 0  # of the head, which were there before following began
+        self._knows_lines, self._is_in_lost_line = True, False
+        self._skipped = self._lines = 0
+        self._last_row_at = time.monotonic()
+
+    @property
+    def line_end(self) -> bytes:
+        encoding = self._layout.encoding if self._layout and self._layout.transcoded else "ascii"
+        return "\n\n".encode(str(encoding)).removeprefix("\n".encode(str(encoding)))
+
+    @property
+    def field_line_marker(self) -> bytes | None:
+        return FIELD_LINE_MARKERS.get(self._layout.format) if self._layout else None
+
+    def learn_from(self, head: bytes, is_all: bool = False) -> bool:
+        """Tell the layout from the file's first bytes, if they are enough."""
+        if not is_all:
+            end = max(head.rfind(b"\n"), head.rfind(b"\r")) + 1
+            head = head[: end + (end % 2 and head[end : end + 1] == b"\0")]  # the rest of a UTF-16 unit
+        if head.strip():
+            intake, like = self._intake, self._intake.request.like
+            self._layout = (
+                intake.later_layout(self._name, head, like)
+                if like
+                else intake.first_layout(self._name, head, is_all)
+            )
+        return self._layout is not None
+
+    def ignore_rows_before(self, offset: int) -> None:
+        self._old_bytes = offset
+
+    def start_at(self, offset: int, field_line: bytes = b"") -> None:
+        """Take the next bytes for those from this line start on."""
+        assert self._layout is not None
+        layout = copy.copy(self._layout)
+        if offset:
+            layout.start, self._knows_lines = max(0, layout.start - offset * (1 + layout.transcoded)), False
+        selection = Selection(self._intake.request)
+        self._parser = LiveParser(Source(self._name), layout, selection, header=self._intake.field_list)
+        self._parser.feed(field_line)
+
+    def feed(self, data: bytes) -> Iterator[Batch]:
+        """The rows that these bytes complete. It is also called with none, when the file is idle."""
+        if self._parser is None:
+            if not self._head and data.startswith(bytes(4)):  # the hole that a truncated file's writer leaves
+                data = data.lstrip(b"\0")
+            if self._is_in_lost_line:
+                _, line_end, data = data.partition(b"\n")
+                self._is_in_lost_line = not line_end
+            self._head += data
+            if re.search(b"[\r\n]", data) or len(self._head) > LINE_LIMIT:
+                yield from self._open(False)
+            return
+        parser = self._parser
+        if data or parser.pending:
+            yield from self._checked(parser.feed(data) if data else parser.advance(0))
+        while (cause := self._stall(parser)) is not None:
+            self._lose_line(cause)
+            parser.drop_line()
+            yield from self._checked(parser.advance(0))
+        if not parser.pending:
+            self._last_row_at = time.monotonic()
+
+    def _open(self, is_all: bool) -> Iterator[Batch]:
+        head = bytes(self._head)
+        if len(head) - head.rfind(b"\n") > LINE_LIMIT:
+            self._lose_line(f"it does not end within {LINE_LIMIT >> 20} MiB")
+            del self._head[head.rfind(b"\n") + 1 :]
+            self._is_in_lost_line = True
+        elif self.learn_from(head, is_all or len(head) > 2 * LINE_LIMIT):
+            self._head.clear()
+            self.start_at(offset := head.rfind(b"\n", 0, self._old_bytes) + 1)
+            if self.field_line_marker and offset:
+                assert self._parser is not None
+                self._parser.feed(head[:offset])
+            yield from self.feed(head[offset:])
+
+    def _stall(self, parser: LiveParser) -> str | None:
+        if parser.pending > LINE_LIMIT:
+            return f"it does not end within {LINE_LIMIT >> 20} MiB"
+        if parser.pending and time.monotonic() - self._last_row_at > OPEN_QUOTE_SECONDS:
+            if parser.pending_line_ends() > 1:
+                return "its quote is not closed"
+            self._last_row_at = time.monotonic()
+        return None
+
+    def _lose_line(self, cause: str) -> None:
+        if self._intake.is_strict:
+            raise DataError(f"{self._name}: a line cannot be read, since {cause}")
+        self._intake.warn(self._name, "skipped", 1, f"skipped a line, since {cause}")
+
+    def _checked(self, batch: Batch) -> Iterator[Batch]:
+        assert self._parser is not None
+        tally, intake = self._parser.tally(), self._intake
+        if lost := tally.skipped - self._skipped:
+            is_listed = self._knows_lines and self._skipped < len(tally.skipped_lines)
+            where = f", from line {tally.skipped_lines[self._skipped]:,}" if is_listed else ""
+            self._skipped = tally.skipped
+            intake.warn(self._name, "skipped", lost, f"skipped {counted(lost, 'malformed line')}{where}")
+        if tally.lines != self._lines:
+            self._lines, self._last_row_at = tally.lines, time.monotonic()
+            intake.field_list = self._parser.header
+        if batch.rows and batch.stamps is not None:
+            batch = batch._replace(times=intake.times_of(batch.stamps, self._name), stamps=None)
+        if batch.rows:
+            yield batch
+
+    def finish(self, is_cut: bool = False, is_last: bool = False) -> Iterator[Batch]:
+        """The file has ended. An unfinished last line is a row, unless a truncation cut it."""
+        if is_cut:
+            if self._parser and self._parser.pending:
+                self._intake.warn(self._name, "skipped", 1, "skipped a line that a truncation cut")
+            return
+        if self._parser is None and (is_last or self._intake.request.like):
+            yield from self._open(True)
+        if self._parser is not None:
+            yield from self._checked(self._parser.feed(b"", final=True))

@@ -1,0 +1,1 @@
+"""Counting ranges of files side by side."""

@@ -1,0 +1,40 @@
+"""Gives a text file's values their one spelling: decoded, composed, and missing where they mean that."""
+
+import unicodedata
+from functools import partial
+
+from ..._kernels.columns.cleaning import ValueSet, foreign_rows, overwrite
+from ..._kernels.columns.column import KeyColumn
+from ..._kernels.columns.objects import ObjectColumn
+from ...counts.convert import ValueMap
+from ..options import Options
+from ..sources.encodings import UTF8
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _respell(encoding: str, clean: bool, text: str) -> str:
+    if encoding != UTF8:
+        text = text.encode(UTF8, "surrogateescape").decode(encoding, "streament-keep")
+    return composed(text) if clean else text
+
+
+class Cleaner:
+    """Changes columns in place, for one thread."""
+
+    def __init__(self, options: Options) -> None:
+        self._clean = options.clean
+        markers = [composed(text) if options.clean else text for text in options.missing_values]
+        self.markers = ValueSet(ObjectColumn(markers)) if markers else None
+        self._spellings: dict[str, ValueMap] = {}
+
+    def respell(self, column: KeyColumn, encoding: str) -> None:
+        if encoding == UTF8 and not self._clean:
+            return
+        rows = foreign_rows(column, encoding == UTF8)
+        if rows is not None:
+            if encoding not in self._spellings:
+                self._spellings[encoding] = ValueMap(partial(_respell, encoding, self._clean), encoding)
+            overwrite(column, rows, self._spellings[encoding].apply(column.take(rows)))

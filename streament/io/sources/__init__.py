@@ -1,0 +1,1 @@
+"""Paths, globs, URLs and open files, as streams of plain bytes."""

@@ -1,0 +1,47 @@
+import pytest
+
+from fuzz.feeding import rows_of
+from streament._kernels.scanners.logfmt import LogfmtScanner, field_names
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("b=1 a=x", "x"),
+        ("b=1\ta=/p?q=1  ", "/p?q=1"),
+        (r'a="say \"hi\"\n\u00e9 \\ C:\q" b=1', 'say "hi"\né \\ C:\\q'),
+        ('b="a=1"', None),
+        ("a= b=1", None),
+        ('a="" b=1', None),
+        ("b=1 a", "true"),
+        ("a b=1", "true"),
+        ("a=1 a=2", "2"),
+    ],
+)
+def test_a_value_is_the_same_whether_parsed_or_guessed(line, expected):
+    assert rows_of(LogfmtScanner(["a"], True), f"{line}\n{line}\r\n".encode()) == [(expected,)] * 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "starting the server",
+        "could not bind to port=80",
+        "ValueError: a=1 b=2",
+        "Traceback (most recent call last):",
+        "    timeout=5,",
+        "\tat com.example.Main.run(Main.java:3)",
+        "main.run(a=1)",
+        "a = 1",
+        'a=1 msg="cut',
+        'a=1 msg="cua=1 msg="whole"',
+    ],
+)
+def test_prose_stack_traces_and_cut_lines_are_no_records(line):
+    scanner = LogfmtScanner(["a", "msg"], False)
+    assert rows_of(scanner, f"a=1\n{line}\na=2".encode()) == [("1", None), ("2", None)]
+    assert (scanner.skipped_lines, scanner.seen) == ([2], [True, False])
+
+
+def test_field_names_come_from_records_in_order():
+    assert field_names(b"z=1 a.b=2\nsome words here\nz=1 flag c=\n") == ["z", "a.b", "flag", "c"]
