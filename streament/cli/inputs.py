@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
+from ..base.names import find_name
 from ..counts.variables import Variables, as_names
-from ..io.formats.layout import find_name
 from ..io.sources.files import LocalFile, Source, expand
 from ..loading import is_state_file
 from ..profile import Profile

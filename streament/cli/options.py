@@ -10,7 +10,7 @@ import click
 
 from ..base.quantities import parse_size
 from ..binning import bins
-from ..io.options import FORMATS, AllBut, Options, Reading
+from ..io.options import FORMATS, AllBut, Reading, ReadOptions
 from .failures import as_usage_error
 
 Variable: TypeAlias = str | tuple[str, ...]
@@ -178,7 +178,7 @@ def reading_options(command: Command) -> Command:
         given = {name: arguments.pop(name, None) for name in Reading.__annotations__}
         reading = {name: value for name, value in given.items() if value is not None}
         with as_usage_error():
-            Options(reading)
+            ReadOptions(reading)
         return command(**arguments, reading=reading)
 
     return _reading_options(gather)

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from copy import copy
 from typing import Any, TypeVar
 
+from ..base.names import find_name
 from ..counts.accumulator import Accumulator
 from ..counts.variables import as_names
 from ..errors import ColumnError, DataError
 from ..histogram import Histogram
-from ..io.formats.layout import find_name
 from ..loading import load
 from ..profile import Profile
 from .memory import MemoryPlan

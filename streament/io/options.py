@@ -10,7 +10,7 @@ _CSV_OPTIONS = ("delimiter", "quote", "escape", "header", "names")
 
 
 class Reading(TypedDict, total=False):
-    """The keywords of `Options`, for type checkers."""
+    """The keywords of `ReadOptions`, for type checkers."""
 
     format: str | None
     pattern: str | re.Pattern[str] | None
@@ -19,7 +19,7 @@ class Reading(TypedDict, total=False):
     escape: str | None
     header: bool | None
     names: Iterable[str] | None
-    skip_rows: int
+    skip_rows: int | None
     encoding: str | None
     missing_values: str | Iterable[str] | None
     clean: bool
@@ -35,7 +35,7 @@ class AllBut(frozenset[object]):
     """In `where`, values to leave out."""
 
 
-class Options:
+class ReadOptions:
     """Checked reading options. None leaves one to be told from the file."""
 
     bare_quotes = False  # set once a file has shown that its quotes are plain text
@@ -52,7 +52,9 @@ class Options:
         self.escape = _character("escape", get("escape"))
         self.header: bool | None = _one_of("header", get("header"), (True, False))
         self.names = None if get("names") is None else texts("names", get("names"))
-        self.skip_rows = checked_integer("skip_rows", get("skip_rows") or 0, least=0)
+        self.skip_rows = (
+            None if get("skip_rows") is None else checked_integer("skip_rows", get("skip_rows"), least=0)
+        )
         self.encoding = _encoding(get("encoding"))
         self.missing_values = texts("missing_values", get("missing_values"))
         self.clean = _one_of("clean", get("clean"), (True, False)) is not False

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._kernels.columns.column import KeyColumn
 from ..containers.chunk import Chunk
-from .options import Options, Reading, checked_integer
+from .options import Reading, ReadOptions, checked_integer
 from .parallel.progress import Meter, Progress
 from .parallel.ranges import Part, PartReader
 from .parallel.workers import open_parts, thread_count
@@ -180,7 +180,7 @@ def read(
     >>> [chunk["a"].tolist() for chunk in read(io.BytesIO(b'{"a": 1}\\n{"a": null}\\n'))]
     [['1', None]]
     """
-    request, ahead = Request(columns, Options(options)), thread_count(threads) > 1
+    request, ahead = Request(columns, ReadOptions(options)), thread_count(threads) > 1
     checked_integer("chunk_rows", chunk_rows, least=1)
     sources = rotations_in_order(expand(source))
     meter = Meter(progress, sources)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from ..base.names import find_name
 from ..counts.variables import Variables
 from ..profile import Profile
-from .formats.layout import find_name
-from .options import Options, Reading, texts
+from .options import Reading, ReadOptions, texts
 from .parallel.budget import count_within_budget
 from .parallel.progress import Meter, Progress
 from .parallel.ranges import Part
@@ -54,7 +54,7 @@ def prepare(
     if unknown := options.keys() - Reading.__optional_keys__ - counting.keys():
         known = ", ".join([*_COUNTING_OPTIONS, *Reading.__annotations__])
         raise TypeError(f"unknown option {min(unknown)}=; there are target, threads, progress, {known}")
-    reading = Options({name: value for name, value in options.items() if name not in counting})
+    reading = ReadOptions({name: value for name, value in options.items() if name not in counting})
     request = Request(columns, reading, texts("target", target))
     sources = expand(source)
     if counting.get("window") is not None or counting.get("half_life") is not None:

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from .._kernels.columns.column import Column, KeyColumn
 from .._kernels.stores.buckets import BucketCounts, Pairs, bucket_numbers
 from .._kernels.values.dictionary import Dictionary
+from ..base.names import find_name
 from ..base.quantities import format_span, parse_span
 from ..errors import DataError
 from ..measures import expected_js, in_base, js_divergence
 from ..report import Report
-from .formats.layout import find_name
-from .options import Options, Reading
+from .options import Reading, ReadOptions
 from .parallel.progress import Meter, Progress
 from .parallel.workers import count_all, open_parts, thread_count
 from .rows.request import Columns, Request, Variable, single_names
@@ -188,7 +188,7 @@ def timeline(
         raise ValueError(f"measure= must be one of {', '.join(map(repr, MEASURES))}, not {measure!r}")
     if missing not in ("category", "drop"):
         raise ValueError(f"missing= must be 'category' or 'drop', not {missing!r}")
-    request, sources = Request(columns, Options(options)), expand(source)
+    request, sources = Request(columns, ReadOptions(options)), expand(source)
     meter = Meter(progress, sources)
     parts = open_parts(sources, request)
     request.require_times(sources[0].name)

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ..._kernels.scanners.scanner import PADDING, BadRecord
+from ...base.names import find_name
 from ...errors import DataError
-from ..options import Options
+from ..options import ReadOptions
 from ..sources.encodings import UTF8, Transcoder, detect_encoding, is_single_byte, refuse_other_files
 from .csv.table import csv_layout
-from .layout import Layout, find_name
+from .layout import Layout
 
 HEAD_BYTES = 64 << 10
 RECORD_LIMIT = 64 << 20
@@ -31,7 +32,12 @@ class ShortHead(Exception):
 
 
 def detect(
-    name: str, head: bytes, ended: bool, options: Options, wanted: Sequence[str], like: Layout | None = None
+    name: str,
+    head: bytes,
+    ended: bool,
+    options: ReadOptions,
+    wanted: Sequence[str],
+    like: Layout | None = None,
 ) -> Layout | None:
     """How to read the file that starts with head, or None if it holds no line.
 
@@ -48,7 +54,7 @@ def detect(
     transcoded = encoding is not None and encoding != UTF8 and (not is_single_byte(encoding) or b'{"' in head)
     data = Transcoder(str(encoding), name)(head, ended) if transcoded else head
     refuse_other_files(name, data, trust_text=bool(options.encoding or options.delimiter))
-    start = _after_skipped_lines(data, options.skip_rows, ended)
+    start = _after_skipped_lines(data, options.skip_rows or 0, ended)
     body = data[start:] if ended else data[start : max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1]
     if not body or body.isspace():
         if ended:
@@ -62,7 +68,7 @@ def detect(
         raise ShortHead
     layout.first_rows = body[layout.start : body.find(b"\n", layout.start + 1024) + 1 or layout.start + 1024]
     layout.start += start
-    layout.lines += options.skip_rows
+    layout.lines += options.skip_rows or 0
     layout.encoding, layout.transcoded = encoding, transcoded
     if layout.header and not transcoded:
         layout.preamble = head[: layout.start] if head[layout.start - 1 : layout.start] == b"\n" else b""
@@ -90,7 +96,7 @@ def _layout(
     body: bytes,
     codec: str,
     ended: bool,
-    options: Options,
+    options: ReadOptions,
     wanted: Sequence[str],
     like: Layout | None,
 ) -> Layout | None:
@@ -171,14 +177,14 @@ def _refuse_documents(name: str, start: bytes) -> None:
         raise DataError(f"{name} is an HTML or XML document; format='lines' or pattern= reads its lines")
 
 
-def _explain_first_line(name: str, body: bytes, options: Options) -> None:
+def _explain_first_line(name: str, body: bytes, options: ReadOptions) -> None:
     from ..._kernels.scanners.jsonl import JsonScanner
 
     try:
         JsonScanner([], True).scan(body + bytes(PADDING), 0, len(body), True)
     except BadRecord as bad:
         raise DataError(
-            f"{name}, line {options.skip_rows + bad.line:,}: {bad.cause}, and its first lines hold "
+            f"{name}, line {(options.skip_rows or 0) + bad.line:,}: {bad.cause}, and its first lines hold "
             "no record; name the columns, or check format="
         ) from None
 
@@ -188,7 +194,7 @@ def _refuse_wrapped_array(name: str, body: bytes, key: str) -> None:
         raise DataError(f"{name} is one JSON object around an array; convert it with: jq -c '.{key}[]'")
 
 
-def _names(format: str, body: bytes, options: Options) -> list[str]:
+def _names(format: str, body: bytes, options: ReadOptions) -> list[str]:
     if format == "jsonl":
         from ..._kernels.scanners import jsonl as json_scanner
 

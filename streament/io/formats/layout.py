@@ -1,13 +1,13 @@
 """What the head of a file says about how to read the rest."""
 
 import re
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 from ..._kernels.scanners.scanner import PADDING, Scanner
+from ...base.names import find_name
 from ...errors import ColumnError
-from ..options import Options
+from ..options import ReadOptions
 
 _NAMES_SHOWN = 40
 _TIME_NAMES = (
@@ -50,7 +50,7 @@ class Layout:
     def positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
 
-    def time_column(self, options: Options) -> str | None:
+    def time_column(self, options: ReadOptions) -> str | None:
         """The column that looks like the time of each row. One named "time" often holds durations."""
         found = list(filter(None, (find_name(name, self.names) for name in _TIME_NAMES)))
         if len(found) > 1 and self.format in ("csv", "jsonl", "logfmt") and not options.time_format:
@@ -85,7 +85,7 @@ class Layout:
         return ColumnError(message)
 
     def scanner(
-        self, fields: list[str], options: Options, header: list[str] | None = None, strict: bool = True
+        self, fields: list[str], options: ReadOptions, header: list[str] | None = None, strict: bool = True
     ) -> Scanner:
         """A new scanner of these fields. `header` is the field list in force, where a log can change it."""
         strict = strict and self.is_strict(options)
@@ -126,28 +126,6 @@ class Layout:
 
         return LineScanner(strict)
 
-    def is_strict(self, options: Options) -> bool:
+    def is_strict(self, options: ReadOptions) -> bool:
         """Whether a bad row is an error."""
         return options.bad_rows == "error" or (not options.bad_rows and self.format in ("csv", "parquet"))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def loosely(name: str) -> str:
-    """A name without what people do not see as a difference."""
-    if not name.isascii():
-        import unicodedata
-
-        name = unicodedata.normalize("NFC", name)
-    return name.strip().casefold()
-
-
-def find_name(name: str, names: Sequence[str]) -> str | None:
-    """The name itself or, failing that, the only one that differs just in case and outer spaces."""
-    if name in names:
-        return name
-    loose = loosely(name)
-    alike = [known for known in names if loosely(known) == loose]
-    return alike[0] if len(alike) == 1 else None

@@ -5,8 +5,9 @@ import re
 import time
 from collections.abc import Iterator
 
+from ...base.messages import counted
 from ...errors import DataError
-from ..formats.layout import Layout, counted
+from ..formats.layout import Layout
 from ..rows.parser import Parser
 from ..rows.selection import Batch, Selection
 from ..sources.files import Source

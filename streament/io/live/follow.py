@@ -13,7 +13,7 @@ from typing import Any, Literal, Unpack
 
 from ..._kernels.columns.column import Column, KeyColumn
 from ...containers.chunk import Chunk
-from ..options import Options, Reading, checked_integer
+from ..options import Reading, ReadOptions, checked_integer
 from ..read import ChunkBuilder, Chunks
 from ..rows.request import Columns, Request, Variable
 from ..sources.files import OpenFile, Sources, expand
@@ -119,7 +119,7 @@ def follow(
     if not 0 <= interval < math.inf:
         raise ValueError(f"interval must be a number of seconds, not {interval!r}")
     checked_integer("chunk_rows", chunk_rows, least=1)
-    request = Request(columns, Options(options))
+    request = Request(columns, ReadOptions(options))
     if request.options.format == "parquet":
         raise ValueError("a Parquet file cannot grow line by line; use read()")
     intake, arrived = Intake(request), threading.Event()

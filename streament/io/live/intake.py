@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from ..._kernels.columns.column import Column
 from ..._kernels.times.instants import NO_TIME, instants
+from ...base.names import find_name
 from ...errors import ColumnError, DataError, DataWarning
 from ..formats import detection as formats
-from ..formats.layout import Layout, find_name
+from ..formats.layout import Layout
 from ..read import choose_times
 from ..rows.request import Request
 from ..sources.streams import is_compressed

@@ -7,7 +7,7 @@ from ..._kernels.columns.cleaning import ValueSet, foreign_rows, overwrite
 from ..._kernels.columns.column import KeyColumn
 from ..._kernels.columns.objects import ObjectColumn
 from ...counts.convert import ValueMap
-from ..options import Options
+from ..options import ReadOptions
 from ..sources.encodings import UTF8
 
 
@@ -24,7 +24,7 @@ def _respell(encoding: str, clean: bool, text: str) -> str:
 class Cleaner:
     """Changes columns in place, for one thread."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: ReadOptions) -> None:
         self._clean = options.clean
         markers = [composed(text) if options.clean else text for text in options.missing_values]
         self.markers = ValueSet(ObjectColumn(markers)) if markers else None

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
+from ...base.names import find_name
 from ...errors import ColumnError, DataError
 from ..formats import detection as formats
-from ..formats.layout import Layout, find_name
-from ..options import Options, texts
+from ..formats.layout import Layout
+from ..options import ReadOptions, texts
 from ..sources.streams import Stream
 
 Variable: TypeAlias = str | tuple[str, ...]
@@ -20,7 +21,7 @@ class Request:
     that must be among them, as the caller spells them.
     """
 
-    def __init__(self, columns: Columns, options: Options, also: Sequence[str] = ()) -> None:
+    def __init__(self, columns: Columns, options: ReadOptions, also: Sequence[str] = ()) -> None:
         self.options, self.also = options, list(also)
         self.everything = columns is None
         self.variables = [] if columns is None else _variables(columns)
@@ -88,7 +89,7 @@ class Request:
                     break
                 except formats.ShortHead:
                     if len(stream.head) > formats.RECORD_LIMIT:
-                        raise too_long(name, self.options.skip_rows + 1) from None
+                        raise too_long(name, (self.options.skip_rows or 0) + 1) from None
                     size = min(4 * len(stream.head), formats.RECORD_LIMIT + 1)
             if layout is not None and layout.format == "parquet":
                 from ..formats.parquet import describe

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from ..._kernels.columns.cleaning import ValueSet
 from ..._kernels.columns.column import Column, KeyColumn
 from ..._kernels.columns.objects import ObjectColumn
+from ...base.names import find_name
 from ...counts.convert import ValueMap
 from ...errors import DataError
-from ..formats.layout import Layout, find_name
+from ..formats.layout import Layout
 from ..options import AllBut
 from .cleaner import Cleaner, composed
 from .request import Request

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from ..._kernels.columns.column import KeyColumn
 from ..._kernels.values.dictionary import Dictionary
+from ...base.messages import counted
+from ...base.names import find_name
 from ...errors import DataError, DataWarning
-from ..formats.layout import Layout, counted, find_name
+from ..formats.layout import Layout
 from .request import Request
 
 _LINES_SHOWN = 5

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ...options import Options
-from ..layout import loosely
+from ....base.names import loosely
+from ...options import ReadOptions
 from .header import Row, header_evidence, kind_of, longest_run
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "pipes"}  # the earlier wins a tie
@@ -72,7 +72,7 @@ class Sample:
 
 
 def best_sample(
-    lines: list[str], delimiter: str | None, whole: bool, options: Options, wanted: Sequence[str]
+    lines: list[str], delimiter: str | None, whole: bool, options: ReadOptions, wanted: Sequence[str]
 ) -> Sample:
     text = "".join(lines)
     if delimiter:
@@ -129,7 +129,7 @@ def _is_punctuation(mark: str, text: str) -> bool:
     return mark == ";" and not re.search(r";(?! )", text)
 
 
-def _is_one_column(sample: Sample, text: str, options: Options, wanted: Sequence[str]) -> bool:
+def _is_one_column(sample: Sample, text: str, options: ReadOptions, wanted: Sequence[str]) -> bool:
     """Whether the delimiter is only part of the values, under a name that lacks it."""
     if options.names:
         return len(options.names) == 1 and _is_punctuation(sample.delimiter, text)
@@ -155,7 +155,7 @@ def _is_one_column(sample: Sample, text: str, options: Options, wanted: Sequence
     return not set_apart and _is_punctuation(sample.delimiter, text)
 
 
-def _with_quoting(lines: list[str], text: str, delimiter: str, whole: bool, options: Options) -> Sample:
+def _with_quoting(lines: list[str], text: str, delimiter: str, whole: bool, options: ReadOptions) -> Sample:
     quote, escape = options.quote, options.escape
     if quote is None and options.bare_quotes and delimiter in OFTEN_UNQUOTED:
         quote = ""

@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from ....base.messages import counted
+from ....base.names import loosely
 from ....errors import DataError
-from ...options import Options
-from ..layout import Layout, counted, loosely
+from ...options import ReadOptions
+from ..layout import Layout
 from .dialect import (
     DELIMITER_NAMES,
     DELIMITERS,
@@ -32,7 +34,7 @@ def csv_layout(
     body: bytes,
     codec: str,
     ended: bool,
-    options: Options,
+    options: ReadOptions,
     wanted: Sequence[str],
     like: Layout | None,
 ) -> Layout | None:
@@ -124,7 +126,7 @@ def _is_plain(lines: list[bytes], wanted: Sequence[str]) -> bool:
     return len(names) > 1 and all(names) and set(wanted) <= set(names)
 
 
-def _first_row(sample: Sample, options: Options, wanted: Sequence[str]) -> int:
+def _first_row(sample: Sample, options: ReadOptions, wanted: Sequence[str]) -> int:
     rows = sample.rows
     top = next(index for index, row in enumerate(rows) if any(row))
     if options.skip_rows or options.header is False or names_all(rows[top], wanted):
@@ -177,7 +179,7 @@ def _has_second_header(rows: list[Row]) -> bool:
     )
 
 
-def _note_dialect(layout: Layout, lines: list[str], options: Options, guessed: bool) -> None:
+def _note_dialect(layout: Layout, lines: list[str], options: ReadOptions, guessed: bool) -> None:
     if guessed and layout.delimiter == NO_DELIMITER:
         if any(mark in line for line in lines for mark in DELIMITERS):
             layout.notes.append(
@@ -194,7 +196,7 @@ def _note_dialect(layout: Layout, lines: list[str], options: Options, guessed: b
         layout.notes.append("quotes are escaped by backslashes; escape='' overrides that")
 
 
-def _has_header(rows: list[Row], options: Options, wanted: Sequence[str], like: Layout | None) -> bool:
+def _has_header(rows: list[Row], options: ReadOptions, wanted: Sequence[str], like: Layout | None) -> bool:
     if options.header is not None:
         return options.header
     if options.names:
