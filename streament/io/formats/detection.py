@@ -10,7 +10,7 @@ from ...base.names import find_name
 from ...errors import DataError
 from ..options import ReadOptions
 from ..sources.encodings import UTF8, Transcoder, detect_encoding, is_single_byte, refuse_other_files
-from .csv.table import csv_layout
+from .csv.table import detect_table
 from .layout import Layout
 
 HEAD_BYTES = 64 << 10
@@ -105,7 +105,7 @@ def _layout(
     log = log[: log.find(b"\n", HEAD_BYTES) + 1 or None]
     format = options.format or _log_format(name, log)
     if format in (None, "csv"):
-        table = csv_layout(name, body, codec, ended, options, wanted, like)
+        table = _csv_layout(name, body, codec, ended, options, wanted, like)
         if table is None or (table.format == "csv" and (format or len(table.names) > 1)):
             return table
         # A server's start-up messages may fill the first lines.
@@ -131,6 +131,32 @@ def _layout(
     layout.bare_returns, layout.named_by_lines = bare_returns, log.count(b"\n") + (log[-1:] != b"\n")
     if not options.format:
         layout.notes.append(f"read as {_DESCRIPTIONS[format]}")
+    return layout
+
+
+def _csv_layout(
+    name: str,
+    body: bytes,
+    codec: str,
+    ended: bool,
+    options: ReadOptions,
+    wanted: Sequence[str],
+    like: Layout | None,
+) -> Layout | None:
+    headerless = bool(like and like.format == "csv" and not like.header)
+    table = detect_table(name, body, codec, ended, options, wanted, follows_headerless=headerless)
+    if table and table.doubts_quotes and options.bare_quotes:
+        table = detect_table(
+            name, body, codec, ended, options, wanted, follows_headerless=headerless, proven={"quote": ""}
+        )
+    if table is None:
+        return None
+    if table.is_prose:
+        return Layout("lines", [])
+    layout = Layout("csv", table.names)
+    layout.delimiter, layout.quote, layout.escape = table.dialect
+    layout.start, layout.lines, layout.header = table.start, table.lines, table.header
+    layout.doubts_quotes, layout.notes = table.doubts_quotes, table.notes
     return layout
 
 

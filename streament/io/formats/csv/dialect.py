@@ -157,9 +157,7 @@ def _is_one_column(sample: Sample, text: str, options: ReadOptions, wanted: Sequ
 
 def _with_quoting(lines: list[str], text: str, delimiter: str, whole: bool, options: ReadOptions) -> Sample:
     quote, escape = options.quote, options.escape
-    if quote is None and options.bare_quotes and delimiter in OFTEN_UNQUOTED:
-        quote = ""
-    elif quote is None:
+    if quote is None:
         quote = "" if delimiter == '"' else '"'
         if "'" in text and _wraps_fields("'", delimiter, text) > 2 * _wraps_fields('"', delimiter, text):
             quote = "'" if 2 * _wraps_fields("'", delimiter, text) >= len(lines) else quote

@@ -1,14 +1,16 @@
 """The layout of a delimited table: what stands above it, and what its columns are called."""
 
+import copy as copying
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
 
 from ....base.messages import counted
 from ....base.names import loosely
 from ....errors import DataError
 from ...options import ReadOptions
-from ..layout import Layout
 from .dialect import (
     DELIMITER_NAMES,
     DELIMITERS,
@@ -29,16 +31,39 @@ _COMMENTS_SAMPLED = 5
 _SEP_LINE = re.compile(rb'(?i)"?sep=([\t -~])"?[,;\t]*\s*')
 
 
-def csv_layout(
+class Dialect(NamedTuple):
+    delimiter: str
+    quote: str
+    escape: str
+
+
+class Table(NamedTuple):
+    dialect: Dialect
+    names: list[str]
+    start: int
+    lines: int
+    header: bytes
+    header_fields: int
+    doubts_quotes: bool
+    is_prose: bool
+    notes: list[str]
+    warnings: list[str]
+
+
+def detect_table(
     name: str,
     body: bytes,
     codec: str,
     ended: bool,
     options: ReadOptions,
     wanted: Sequence[str],
-    like: Layout | None,
-) -> Layout | None:
-    """The layout of a table, or one of format "lines" for prose. None if no row is filled."""
+    *,
+    follows_headerless: bool = False,
+    proven: Mapping[str, str] = MappingProxyType({}),
+) -> Table | None:
+    """How to read the table that starts with body. None if no row is filled."""
+    settled = copying.copy(options)
+    vars(settled).update(proven)
     raw_lines, skipped, comments = _first_lines(body, keep_comments=options.header is False)
     declared = _SEP_LINE.fullmatch(raw_lines[skipped])
     skipped += bool(declared)
@@ -49,53 +74,53 @@ def csv_layout(
         return None
     lines = [line.decode(codec, "surrogateescape") for line in sampled]
     delimiter = options.delimiter or (declared[1].decode() if declared else None)
-    sample = best_sample(lines, delimiter, whole, options, wanted)
+    sample = best_sample(lines, delimiter, whole, settled, wanted)
     if not any(map(any, sample.rows)):
         return None
+    dialect = Dialect(sample.delimiter, sample.quote, sample.escape)
     if not (options.format or declared) and is_prose(name, lines, sample, wanted):
-        return Layout("lines", [])
+        return Table(dialect, [], 0, 0, b"", 0, False, True, [], [])
 
-    layout = Layout("csv", [])
-    layout.delimiter, layout.quote, layout.escape = sample.delimiter, sample.quote, sample.escape
-    layout.doubts_quotes = (
-        options.quote is None and layout.quote == '"' and may_be_unquoted(layout.delimiter, lines)
+    notes: list[str] = []
+    header, header_fields = b"", 0
+    doubts_quotes = (
+        settled.quote is None and dialect.quote == '"' and may_be_unquoted(dialect.delimiter, lines)
     )
-    _note_dialect(layout, lines, options, guessed=not delimiter)
+    _note_dialect(dialect, notes, lines, options, guessed=not delimiter)
     first = _first_row(sample, options, wanted)
     if titles := comments + sum(map(any, sample.rows[:first])):
-        layout.notes.append(
+        notes.append(
             f"left out {counted(titles, 'title or comment line')} above the table; skip_rows= overrides that"
         )
     rows = [row for row in sample.rows[first:] if any(row)]
-    layout.lines = skipped + (sample.ends[first - 1] if first else 0)
-    row_names = options.header is not False and not options.names and _has_row_names(rows, layout.delimiter)
-    if row_names or _has_header(rows, options, wanted, like):
+    above = skipped + (sample.ends[first - 1] if first else 0)
+    row_names = options.header is not False and not options.names and _has_row_names(rows, dialect.delimiter)
+    if row_names or _has_header(rows, options, wanted, follows_headerless):
         below = skipped + sample.ends[first]
-        header = b"".join(raw_lines[layout.lines : below])
-        if layout.quote and below > layout.lines + 1 and header.count(layout.quote.encode()) % 2:
-            raise DataError(f"{name}, line {layout.lines + 1}: the header has an unclosed quote; {NO_QUOTES}")
-        layout.header, layout.lines = header.rstrip(b"\r\n"), below
-        if _is_ruler(raw_lines[below:stop], layout.delimiter):
-            layout.lines += 1
+        header = b"".join(raw_lines[above:below])
+        if dialect.quote and below > above + 1 and header.count(dialect.quote.encode()) % 2:
+            raise DataError(f"{name}, line {above + 1}: the header has an unclosed quote; {NO_QUOTES}")
+        header, above = header.rstrip(b"\r\n"), below
+        header_fields = len(rows[0]) + row_names
+        if _is_ruler(raw_lines[below:stop], dialect.delimiter):
+            above += 1
             del rows[1:2]
-            layout.notes.append("left out the line of dashes below the header")
+            notes.append("left out the line of dashes below the header")
         if row_names:
             rows[0] = ["", *rows[0]]
-            layout.notes.append("the header is one name short, so the first field is taken for a row's name")
-        layout.names = options.names or _column_names(rows, layout.notes)
+            notes.append("the header is one name short, so the first field is taken for a row's name")
+        names = options.names or _column_names(rows, notes)
         if _has_second_header(rows):
-            layout.notes.append(
-                "the row below the header may hold units or more names; it was counted as a row"
-            )
+            notes.append("the row below the header may hold units or more names; it was counted as a row")
     else:
-        layout.names = options.names or [f"column{at + 1}" for at in range(_headless_width(rows))]
+        names = options.names or [f"column{at + 1}" for at in range(_headless_width(rows))]
         if options.header is None and not options.names:
-            layout.notes.append(
+            notes.append(
                 "the first row looks like data, so the columns are named column1, column2, ...; "
                 "header=True takes it for names"
             )
-    layout.start = sum(map(len, raw_lines[: layout.lines]))
-    return layout
+    start = sum(map(len, raw_lines[:above]))
+    return Table(dialect, names, start, above, header, header_fields, doubts_quotes, False, notes, [])
 
 
 def _first_lines(body: bytes, keep_comments: bool) -> tuple[list[bytes], int, int]:
@@ -179,24 +204,28 @@ def _has_second_header(rows: list[Row]) -> bool:
     )
 
 
-def _note_dialect(layout: Layout, lines: list[str], options: ReadOptions, guessed: bool) -> None:
-    if guessed and layout.delimiter == NO_DELIMITER:
+def _note_dialect(
+    dialect: Dialect, notes: list[str], lines: list[str], options: ReadOptions, guessed: bool
+) -> None:
+    if guessed and dialect.delimiter == NO_DELIMITER:
         if any(mark in line for line in lines for mark in DELIMITERS):
-            layout.notes.append(
-                "read as one column, since the first row has no delimiter; delimiter= sets one"
-            )
-    elif guessed and layout.delimiter != ",":
-        layout.notes.append(f"fields are separated by {DELIMITER_NAMES[layout.delimiter]}")
-    if options.quote is None and layout.quote != '"':
+            notes.append("read as one column, since the first row has no delimiter; delimiter= sets one")
+    elif guessed and dialect.delimiter != ",":
+        notes.append(f"fields are separated by {DELIMITER_NAMES[dialect.delimiter]}")
+    if options.quote is None and dialect.quote != '"':
         how = (
-            "fields are in single quotes" if layout.quote else "quotes do not pair up, so they are plain text"
+            "fields are in single quotes"
+            if dialect.quote
+            else "quotes do not pair up, so they are plain text"
         )
-        layout.notes.append(f"{how}; quote= overrides that")
-    if options.escape is None and layout.escape:
-        layout.notes.append("quotes are escaped by backslashes; escape='' overrides that")
+        notes.append(f"{how}; quote= overrides that")
+    if options.escape is None and dialect.escape:
+        notes.append("quotes are escaped by backslashes; escape='' overrides that")
 
 
-def _has_header(rows: list[Row], options: ReadOptions, wanted: Sequence[str], like: Layout | None) -> bool:
+def _has_header(
+    rows: list[Row], options: ReadOptions, wanted: Sequence[str], follows_headerless: bool
+) -> bool:
     if options.header is not None:
         return options.header
     if options.names:
@@ -205,7 +234,7 @@ def _has_header(rows: list[Row], options: ReadOptions, wanted: Sequence[str], li
     if names_all(rows[0], wanted):
         return True
     evidence = header_evidence(rows[0], rows[1:])
-    return evidence > 0 or (evidence == 0 and not (like and like.format == "csv" and not like.header))
+    return evidence > 0 or (evidence == 0 and not follows_headerless)
 
 
 def _headless_width(rows: list[Row]) -> int:
