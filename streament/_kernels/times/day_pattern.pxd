@@ -1,4 +1,4 @@
-from libc.stdint cimport INT64_MIN, int64_t, uint8_t, uint64_t
+from libc.stdint cimport INT64_MIN, UINT64_MAX, int64_t, uint8_t, uint64_t
 
 from ..base.bits cimport load64
 from ..base.digits cimport is_digit, last_digits, read_hours_to_seconds
@@ -41,9 +41,9 @@ cdef inline int64_t time_by_pattern(
 ) noexcept nogil:
     """The time, or INT64_MIN if the text does not fit."""
     if length != pattern.length or (
-        load64(text) ^ pattern.head[0]
-        | load64(text + pattern.clock - 8) ^ pattern.head[1]
-        | load64(text + length - 8) & pattern.zone_mask ^ pattern.zone
+        (load64(text) ^ pattern.head[0])
+        | (load64(text + pattern.clock - 8) ^ pattern.head[1])
+        | ((load64(text + length - 8) & pattern.zone_mask) ^ pattern.zone)
     ) != 0:
         return INT64_MIN
     cdef int64_t clock = time_of_day(pattern, text)
@@ -59,9 +59,9 @@ cdef inline void learn_pattern(
     if length < 19 or not -9_000_000_000_000_000_000LL < time < 9_000_000_000_000_000_000LL:
         return
     if text[4] in b"-/" and text[7] == text[4] and is_digit(text[9]) and text[10] in b"T ":
-        pattern.clock = 11
+        pattern.clock = 11  # after 2024-01-31T
     elif length >= 20 and text[2] == c'/' and text[11] == c':':
-        pattern.clock = 12
+        pattern.clock = 12  # after 31/Jan/2024:
     else:
         return
     cdef size_t at = pattern.clock + 8
@@ -78,5 +78,5 @@ cdef inline void learn_pattern(
         return
     pattern.length, pattern.midnight = length, time - clock
     pattern.head[0], pattern.head[1] = load64(text), load64(text + pattern.clock - 8)
-    pattern.zone_mask = ~(~<uint64_t>0 >> 8 * (length - at))
+    pattern.zone_mask = ~(UINT64_MAX >> (8 * (length - at)))
     pattern.zone = load64(text + length - 8) & pattern.zone_mask

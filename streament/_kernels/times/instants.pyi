@@ -11,5 +11,5 @@ class BadTime(ValueError):
 
 def instant(value: object) -> int: ...
 def instants(
-    column: Column, time_format: str | None = None, *, lenient: bool = False
+    column: Column, time_format: str | None = None, *, lenient: bool = False, now: int | None = None
 ) -> NDArray[np.int64]: ...

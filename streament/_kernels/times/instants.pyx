@@ -6,6 +6,8 @@ from time import time_ns
 
 import numpy as np
 
+from ...base.messages import Message, Option
+
 cimport numpy as cnp
 from cpython cimport datetime as c_datetime
 from libc.stdint cimport INT64_MIN, int64_t, uint8_t
@@ -31,7 +33,7 @@ from ..values.keys cimport (
     tag_of,
 )
 from ..values.objects cimport key_from_object, object_from_key
-from .stamps cimport days_since_1970, scaled, time_of_integer, time_of_float, time_of_text
+from .stamps cimport days_since_1970, may_be_an_hour, scaled, time_of_float, time_of_integer, time_of_text
 
 cnp.import_array()
 c_datetime.import_datetime()
@@ -40,6 +42,7 @@ NO_TIME = INT64_MIN
 cdef int LEAP_YEAR = 2000  # stands in for an absent year at first, so that every day exists
 cdef object CLOCK_SLACK = 2 * 86_400 * 10**9  # for zones, and clocks that run ahead
 cdef int LONGEST_SHOWN = 60
+cdef int FREE_MISSES = 16  # beyond these, a pattern is learned only while at least half the rows fit one
 cdef object INT64_LIMIT = 2**63
 
 
@@ -99,7 +102,7 @@ cdef inline int64_t time_of_key(const Key* key) noexcept nogil:
         return time_of_integer(key.low)
     if tag == NAIVE_TIME or tag == UTC_TIME:
         return scaled(key.low, 1000)
-    if tag == NAIVE_TIME + 1 or tag == UTC_TIME + 1:
+    if tag == NAIVE_TIME + 1 or tag == UTC_TIME + 1:  # the same in nanoseconds
         return key.low
     if is_text(key[0]):
         return time_of_text(bytes_of(key), length_of(key[0]))
@@ -129,19 +132,26 @@ cdef str shown(value):
     return text if len(text) <= LONGEST_SHOWN else text[:LONGEST_SHOWN] + "..."
 
 
-cdef str complaint(value):
+cdef object complaint(value):
     text = value if isinstance(value, str) else ""
+    cdef bytes digits = text.strip(" []").encode("ascii", "replace")
+    if may_be_an_hour(digits, len(digits)):
+        return Message(
+            f"{shown(value)} may be a date and an hour, or an epoch number; for the first pass ",
+            Option("time_format", "%Y%m%d%H"), ", and for the second make it an int with ", Option("convert"),
+        )
     numeric_date = re.match(r"[ \[]*\d\d?([-/.])\d\d?\1(\d\d)(\d\d)?\b( \d\d?:\d\d(:\d\d)?)?", text)
     if not numeric_date:
-        return (
+        return Message(
             f"cannot read {shown(value)} as a time between the years 1678 and 2261; expected ISO 8601, an "
-            "access-log stamp, an epoch number or a datetime, and time_format= describes any other text"
+            "access-log stamp, an epoch number or a datetime, and ",
+            Option("time_format"), " describes any other text",
         )
     mark, _, long_year, clock, seconds = numeric_date.groups()
     rest = f"{mark}{'%Y' if long_year else '%y'}{' %H:%M' if clock else ''}{':%S' if seconds else ''}"
-    return (
-        f"dates written like {shown(value)} may have the day or the month first; "
-        f'pass time_format="%d{mark}%m{rest}" or time_format="%m{mark}%d{rest}"'
+    return Message(
+        f"dates written like {shown(value)} may have the day or the month first; pass ",
+        Option("time_format", f"%d{mark}%m{rest}"), " or ", Option("time_format", f"%m{mark}%d{rest}"),
     )
 
 
@@ -160,19 +170,19 @@ cdef int read_group(
             if time == INT64_MIN:
                 time = time_of_text(<const uint8_t*><size_t>key.low, length_of(key))
                 misses += 1
-                if 2 * misses < index + 16:  # rows in no order would never repay the learning
+                if 2 * misses < index + FREE_MISSES:
                     learn_pattern(&pattern, <const uint8_t*><size_t>key.low, length_of(key), time)
         elif index and is_text(key) and key.low == keys[index - 1].low and key.high == keys[index - 1].high:
             time = times[index - 1]
         else:
             time = time_of_key(keys + index)
         if time == INT64_MIN and not is_blank(key):
-            time = settle(keys + index, first_row + index, lenient)
+            time = time_of_rare_key(keys + index, first_row + index, lenient)
         times[index] = time
     return 0
 
 
-cdef int64_t settle(const Key* key, Py_ssize_t row, bint lenient) except? -1 with gil:
+cdef int64_t time_of_rare_key(const Key* key, Py_ssize_t row, bint lenient) except? -1 with gil:
     try:
         return time_of_rare(object_from_key(key, 0))
     except BadTime as error:
@@ -182,12 +192,15 @@ cdef int64_t settle(const Key* key, Py_ssize_t row, bint lenient) except? -1 wit
         raise
 
 
-def instants(Column column not None, str time_format=None, *, bint lenient=False):
-    """Each row's time as nanoseconds since 1970, or NO_TIME if it is missing (or, if lenient, unreadable)."""
+def instants(Column column not None, str time_format=None, *, bint lenient=False, now=None):
+    """Each row's time as nanoseconds since 1970, or NO_TIME if it is missing (or, if lenient, unreadable).
+
+    Dates in a time_format without a year fall in the year up to `now`, by default the wall clock's.
+    """
     cdef Key scratch[GROUP]
     cdef Py_ssize_t count, start = 0
     if time_format is not None or column.spellings == AS_BOOL:
-        return instants_by_value(column, time_format, lenient)
+        return instants_by_value(column, time_format, lenient, time_ns() if now is None else now)
     cdef cnp.ndarray result = np.empty(column.length, np.int64)
     cdef int64_t* times = <int64_t*>cnp.PyArray_DATA(result)
     with nogil:
@@ -198,16 +211,15 @@ def instants(Column column not None, str time_format=None, *, bint lenient=False
     return result
 
 
-cdef object instants_by_value(Column column, time_format, bint lenient):
+cdef object instants_by_value(Column column, time_format, bint lenient, now):
     cdef Dictionary distinct = Dictionary()
-    pattern = None if time_format is None else with_year(time_format)
-    latest = time_ns() + CLOCK_SLACK
+    cdef TimeFormat reader = None if time_format is None else TimeFormat(time_format, now)
     ids = column.encode(distinct)
     times = np.full(distinct.size, NO_TIME, np.int64)
     for index, value in enumerate(KeyColumn.of_dictionary(distinct)):
         try:
-            if pattern and type(value) in (str, int, float) and value != "":
-                times[index] = time_in_format(str(value), pattern, time_format, latest)
+            if reader is not None and type(value) in (str, int, float) and value != "":
+                times[index] = reader.time_of(str(value))
             else:
                 times[index] = instant(value)
         except BadTime as error:
@@ -217,32 +229,40 @@ cdef object instants_by_value(Column column, time_format, bint lenient):
     return times[ids]
 
 
-cdef tuple with_year(time_format):
-    """The format, checked, and the text to put before each value so that it has a year."""
-    has_year = set(re.findall("%(.)", time_format)) & set("YyGcxDF")
-    pattern, prefix = (time_format, "") if has_year else (f"%Y|{time_format}", f"{LEAP_YEAR}|")
-    try:
-        datetime.strptime("", pattern)
-    except (ValueError, re.error) as error:
-        if "does not match" not in str(error):
-            raise ValueError(f"time_format={time_format!r} is no strptime format: {error}") from None
-    return pattern, prefix
+cdef class TimeFormat:
+    """A strptime format, checked."""
 
+    cdef object option
+    cdef str pattern, prefix  # with a year before the format and before each text, if the format has none
+    cdef object latest  # the last day that a date without a year can be, or None if no year is needed
 
-cdef int64_t time_in_format(text, pattern, time_format, latest) except? -1:
-    try:
-        moment = datetime.strptime(pattern[1] + text.strip(), pattern[0])
-    except ValueError:
-        raise BadTime(f"{shown(text)} does not match time_format={time_format!r}") from None
-    # A clock alone has no day to place.
-    if not pattern[1] or not re.search("%[bBmj]", time_format):
+    def __init__(self, str time_format, now):
+        directives = set(re.findall("%(.)", time_format))
+        self.option = Option("time_format", time_format)
+        self.pattern, self.prefix = time_format, ""
+        if directives.isdisjoint("YyGcxDF"):
+            self.pattern, self.prefix = f"%Y|{time_format}", f"{LEAP_YEAR}|"
+            if not directives.isdisjoint("bBmj"):  # a clock alone has no day to place
+                self.latest = datetime.fromtimestamp((now + CLOCK_SLACK) // 10**9, UTC)
+        try:
+            datetime.strptime("", self.pattern)
+        except (ValueError, re.error) as error:
+            if "does not match" not in str(error):
+                raise ValueError(Message(self.option, f" is no strptime format: {error}")) from None
+
+    cdef int64_t time_of(self, str text) except? -1:
+        try:
+            moment = datetime.strptime(self.prefix + text.strip(), self.pattern)
+        except ValueError:
+            raise BadTime(Message(f"{shown(text)} does not match ", self.option)) from None
+        if self.latest is None:
+            return instant(moment)
+        year = self.latest.year
+        if (moment.month, moment.day) > (self.latest.month, self.latest.day):
+            year -= 1
+        try:
+            moment = moment.replace(year=year)
+        except ValueError:
+            cause = f"{shown(text)} has no year, and {year} has no such day"
+            raise BadTime(Message(cause, "; put the year before it with ", Option("convert"))) from None
         return instant(moment)
-    limit = datetime.fromtimestamp(latest // 10**9, UTC)
-    year = limit.year - ((moment.month, moment.day) > (limit.month, limit.day))
-    try:
-        moment = moment.replace(year=year)
-    except ValueError:
-        raise BadTime(
-            f"{shown(text)} has no year, and {year} has no such day; put the year before it with convert="
-        ) from None
-    return instant(moment)

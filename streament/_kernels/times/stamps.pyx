@@ -2,6 +2,8 @@
 
 from libc.math cimport fabs, floor
 from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint8_t, uint64_t
+from libc.string cimport memcmp
+from libc.time cimport time as wall_clock
 
 from ..base.bits cimport load32, load64
 from ..base.digits cimport is_digit, last_digits, read_hours_to_seconds, read_pairs
@@ -10,6 +12,8 @@ from ..base.digits cimport is_digit, last_digits, read_hours_to_seconds, read_pa
 cdef enum:
     SECOND = 1_000_000_000
     DAY_SECONDS = 86_400
+    THREE_LETTERS = 0xFFFFFF
+    LOWER_CASE = 0x202020
 
 
 cdef struct Cursor:
@@ -19,7 +23,7 @@ cdef struct Cursor:
 
 
 cdef const uint8_t* MONTH_NAMES = b"jan feb mar apr may jun jul aug sep oct nov dec "
-cdef const uint8_t* MONTH_LENGTHS = b"\0\x1f\x1c\x1f\x1e\x1f\x1e\x1f\x1f\x1e\x1f\x1e\x1f"
+cdef uint8_t[13] MONTH_LENGTHS = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
 cdef int[10] FRACTION_UNITS = [
     1_000_000_000, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1
 ]
@@ -68,9 +72,11 @@ cdef inline int64_t checked_day(Cursor* text, unsigned year, unsigned month, uns
 
 cdef inline unsigned read_month_name(Cursor* text) noexcept nogil:
     cdef unsigned month
+    cdef uint64_t name
     if text.end - text.at >= 4:
+        name = (load32(text.at) | LOWER_CASE) & THREE_LETTERS
         for month in range(12):
-            if (load32(text.at) | 0x202020) & 0xFFFFFF == load32(MONTH_NAMES + 4 * month) & 0xFFFFFF:
+            if name == load32(MONTH_NAMES + 4 * month) & THREE_LETTERS:
                 text.at += 3
                 return month + 1
     return 0
@@ -83,7 +89,7 @@ cdef inline int64_t read_date(Cursor* text) noexcept nogil:
     cdef uint8_t mark
     cdef const uint8_t* start = text.at
     if text.end - start >= 10 and read_pairs(
-        load64(start), 0x2D30302D30303030ULL, 0xFF0000FF00000000ULL, &pairs
+        load64(start), load64(b"0000-00-"), load64(b"\0\0\0\0\xff\0\0\xff"), &pairs
     ):
         text.at += 8
         year, month = 100 * <uint8_t>pairs + <uint8_t>(pairs >> 16), <uint8_t>(pairs >> 40)
@@ -128,17 +134,14 @@ cdef inline int64_t read_clock(Cursor* text) noexcept nogil:
     if has_seconds and (accept(text, c'.') or accept(text, c',')):
         fraction = read_fraction(text)
     # A leap second, and the 24:00 that ends a day, run over into what follows.
-    if minute > 59 or second > 60 or hour > 24 or hour == 24 and minute + second + fraction > 0:
+    if minute > 59 or second > 60 or hour > 24 or (hour == 24 and minute + second + fraction > 0):
         text.failed = True
     return <int64_t>(3600 * hour + 60 * minute + second) * SECOND + fraction
 
 
-cdef inline bint accept_utc(Cursor* text) noexcept nogil:
-    cdef uint64_t name = peek(text, 0) << 16 | peek(text, 1) << 8 | peek(text, 2)
-    if name == 0x555443 or name == 0x474D54:  # UTC, GMT
+cdef inline void skip_utc(Cursor* text) noexcept nogil:
+    if text.end - text.at >= 3 and (memcmp(text.at, b"UTC", 3) == 0 or memcmp(text.at, b"GMT", 3) == 0):
         text.at += 3
-        return True
-    return False
 
 
 cdef inline int read_zone(Cursor* text) noexcept nogil:
@@ -147,10 +150,12 @@ cdef inline int read_zone(Cursor* text) noexcept nogil:
     accept(text, c' ')
     if accept(text, c'Z') or accept(text, c'z'):
         return 0
-    if peek(text, 0) > c'9':
-        accept_utc(text)
-    sign = 1 if accept(text, c'+') else -1 if accept(text, c'-') else 0
-    if sign == 0:
+    skip_utc(text)
+    if accept(text, c'+'):
+        sign = 1
+    elif accept(text, c'-'):
+        sign = -1
+    else:
         return 0
     hours = read_digits(text, 2, 2)
     if accept(text, c':') or is_digit(peek(text, 0)):
@@ -212,12 +217,24 @@ cdef inline int64_t read_epoch(Cursor text) noexcept nogil:
     return -time if negative else time
 
 
+cdef inline bint begins_as_year(const uint8_t* text) noexcept nogil:
+    return text[0] == c'2' or (text[0] == c'1' and text[1] == c'9')
+
+
 cdef inline bint begins_as_number(const Cursor* text) noexcept nogil:
     """False for what could be 20240131, 202401311000 or 20240131100000, which are tried as stamps first."""
     cdef Py_ssize_t length = text.end - text.at
     if not (is_digit(peek(text, 2)) and is_digit(peek(text, 4))):
         return False
-    return not (length in (8, 12, 14) and (text.at[0] == c'2' or text.at[0] == c'1' and text.at[1] == c'9'))
+    return not (length in (8, 12, 14) and begins_as_year(text.at))
+
+
+cdef bint may_be_an_hour(const uint8_t* data, size_t length) noexcept nogil:
+    cdef Cursor text = Cursor(data, data + length, False)
+    if length != 10 or not begins_as_year(data) or read_stamp(text) == INT64_MIN:
+        return False
+    # From 2030 on, real epoch numbers look like this too, and those of the past must be read.
+    return read_epoch(text) // SECOND > wall_clock(NULL) + 2 * DAY_SECONDS
 
 
 cdef int64_t time_of_text(const uint8_t* data, size_t length) noexcept nogil:
@@ -232,6 +249,8 @@ cdef int64_t time_of_text(const uint8_t* data, size_t length) noexcept nogil:
         text.end -= 1
     cdef bint number_first = begins_as_number(&text)
     if number_first:
+        if begins_as_year(text.at) and may_be_an_hour(text.at, text.end - text.at):
+            return INT64_MIN
         time = read_epoch(text)
         if time != INT64_MIN:
             return time
@@ -241,7 +260,7 @@ cdef int64_t time_of_text(const uint8_t* data, size_t length) noexcept nogil:
 
 cdef int64_t time_of_float(double number) noexcept nogil:
     cdef double size = fabs(number)
-    if not size < 9223372036854775808.0:
+    if not size < <double>INT64_MAX:  # also for NaN
         return INT64_MIN
     cdef int64_t integer = <int64_t>size, unit = epoch_unit(integer), time
     # Past 2^22 seconds a double has no nanoseconds, so 1700000000.123 is rounded to what was meant.

@@ -7,6 +7,7 @@ import pytest
 
 from streament._kernels.columns.objects import ObjectColumn
 from streament._kernels.times.instants import NO_TIME, BadTime, instant, instants
+from streament.base.messages import spelt
 
 SECOND = 10**9
 DAY = 86_400 * SECOND
@@ -140,13 +141,47 @@ def test_a_day_and_month_that_could_be_swapped_need_a_format():
     assert instants(column, "%d/%m/%Y %H:%M").tolist() == [TEN + DAY]
 
 
-def test_a_format_without_a_year_has_a_leap_day_only_when_the_last_february_had(monkeypatch):
+def test_a_format_without_a_year_has_a_leap_day_only_when_the_last_february_had():
     days = ObjectColumn(["Feb 28 10:00:00", "Feb 29 10:00:00", "Mar  1 10:00:00"])
-    monkeypatch.setattr("streament._kernels.times.instants.time_ns", lambda: TEN + 100 * DAY)
-    assert np.diff(instants(days, "%b %d %H:%M:%S")).tolist() == [DAY, DAY]
-    monkeypatch.setattr("streament._kernels.times.instants.time_ns", lambda: TEN)
+    assert np.diff(instants(days, "%b %d %H:%M:%S", now=TEN + 100 * DAY)).tolist() == [DAY, DAY]
     with pytest.raises(ValueError, match="2023 has no such day"):
-        instants(days, "%b %d %H:%M:%S")
+        instants(days, "%b %d %H:%M:%S", now=TEN)
+
+
+def test_dates_without_a_year_end_at_now_or_else_at_the_wall_clock(monkeypatch):
+    days = ObjectColumn(["Dec 31 10:00", "Jan 31 10:00"])
+    monkeypatch.setattr("streament._kernels.times.instants.time_ns", lambda: TEN + 366 * DAY)
+    assert instants(days, "%b %d %H:%M", now=TEN).tolist() == [TEN - 31 * DAY, TEN]
+    assert instants(days, "%b %d %H:%M").tolist() == [TEN + 335 * DAY, TEN + 366 * DAY]
+
+
+@pytest.mark.parametrize("text", ["2095030409", "2096022923", " 2099123100 "])
+def test_a_date_and_hour_is_not_taken_for_an_epoch_number_of_the_future(text):
+    with pytest.raises(BadTime, match='time_format="%Y%m%d%H"'):
+        instants(ObjectColumn([text]))
+    hour = datetime.strptime(text.strip(), "%Y%m%d%H")
+    assert instants(ObjectColumn([text]), "%Y%m%d%H").tolist() == [instant(hour)]
+    assert instant(int(text)) == int(text) * SECOND
+
+
+@pytest.mark.parametrize("text", ["2095130409", "2095022909", "2095030425", "1701010100"])
+def test_ten_digits_that_spell_no_hour_are_an_epoch_number(text):
+    assert instant(text) == int(text) * SECOND
+
+
+@pytest.mark.parametrize(
+    ("text", "time_format", "expected"),
+    [
+        ("soon", None, "<time_format> describes"),
+        ("01/02/2024", None, "<time_format> or <time_format>"),
+        ("soon", "%Y", "does not match <time_format>"),
+        ("Feb 29", "%b %d", "with <convert>"),
+    ],
+)
+def test_messages_keep_their_options_apart(text, time_format, expected):
+    with pytest.raises(BadTime) as caught:
+        instants(ObjectColumn([text]), time_format, now=TEN)
+    assert expected in spelt(caught.value.args[0], lambda option: f"<{option.name}>")
 
 
 def test_a_format_reads_numbers_and_leaves_times_as_they_are():
