@@ -42,6 +42,16 @@ def check_named(kind: Any, twin: Any, names: Sequence[str], data: bytes, rng: ra
     compare(kind(fields, False), partial(twin.read_line, fields=fields), data, rng)
 
 
+def check_access(data: bytes, rng: random.Random) -> None:
+    fields = some(access_scanner.FIELDS, rng)
+    layout: dict[str, Any] = {
+        "virtual_hosts": rng.random() < 0.25,
+        "places": rng.choice([(0, 1, 2), (0, 1, 2), (1, 2, 0), (1, 0, 7)]),
+    }
+    scanner = access_scanner.AccessScanner(fields, False, **layout)
+    compare(scanner, partial(access_twin.read_line, fields=fields, **layout), data, rng)
+
+
 def check_json(data: bytes, rng: random.Random) -> None:
     names = ["a", "b", "a.b", "a.b.c", "b.a", "é", "", "a.", "list", "a key too long for any guess to hold"]
     try:
@@ -79,6 +89,7 @@ JSON = Target(
  { "b" : NaN , "a" : -Infinity , "a key too long for any guess to hold" : Infinity }
 {"a.b":{"c":1},"a":{"b.c":[ "\\" , " " ]},"list":[{"b":{"a":1}},{"a":2}]}
 {}
+{"list":["\u00e9\/","é/","\u000a\u001F\u0022\u005c\ud83d\ude00\ud800"],"a":""}
 """),
     words(
         r'{|}|[|]|,|:|"a":|"b":1,|,"a":{"b":2}|null|true|false|0|-|.|e|E+|12345678|\u|\ud83d|\"|\\|""| |a|I'
@@ -87,7 +98,7 @@ JSON = Target(
 
 STAMP = "[31/Jan/2024:10:00:00 +0000]"
 ACCESS = Target(
-    partial(check_named, access_scanner.AccessScanner, access_twin, access_scanner.FIELDS),
+    check_access,
     lines(rf"""
 10.0.0.1 - - {STAMP} "GET /a?b=c HTTP/1.1" 200 512 "https://example.org/?q" "Mozilla/5.0 (X11; Linux)"
 2001:db8::1 - Jo Doe {STAMP} "POST /a b HTTP/2.0" 404 -
@@ -95,8 +106,13 @@ example.org:443 10.0.0.1 id "" {STAMP} "-" 408 0 "-" "-" "10.0.0.2, 10.0.0.3"
 10.0.0.2, 10.0.0.3 - - {STAMP} "\x16\x03 \x01" 400 1 "\\" "say \"hi\"" rt=0.1 up="a b" [x] "y"
 ::1 - - [2024-01-31T10:00:00+00:00] "GET /old" 200 1 1234
 a,b - - {STAMP} "M-SEARCH * RTSP/1.0" - 1 "" ""
+10.0.0.1 (unknown, [::1]:40001) - a [01/Jan/2030 - {STAMP} "GET  /a  HTTP/1.1 " 200 1 1234 "-" "agent"
+10.0.0.9:80 10.0.0.1:40001 10.0.0.2,10.0.0.3 - - {STAMP} "GET / HTTP/1.1" 200 1 "example.org" "-" "agent"
+ - - {STAMP} "" 400 0
 """),
-    words(rf' |"| "|" |\"|\\|-| -|?|,|, |[|]| [1|{STAMP} "| HTTP/1.1|/|.|:|0|GET |A'),
+    words(
+        rf' |"| "|" |\"|\\|-| -|?|,|, |[|]| [1|{STAMP} "| HTTP/1.1|/|.|:|0|GET |A| (|)|:80| 1.2.3.4|::| 200 1'
+    ),
 )
 
 LOGFMT = Target(
@@ -107,8 +123,10 @@ msg="say \"hi\" \\ \u00e9\ud83d\ude00 \q\n" a= b="" é=é
 b a=/x?y="z" a.b=3 a=again
 Error: could not read a=1
     call(a=1, b=2)
+msg=task started (again) a=1 b f(x)=2 é=GET /a?b=1
+a='GET /a', b=it's, msg="", é='';
 """),
-    words(r'=| |"|="| a| b=| a=1|\"|\\|\u00|:|a|  '),
+    words(r'=| |"|="| a| b=| a=1|\"|\\|\u00|:|a|  |,|;|(|)|?|1' + "|'|='"),
 )
 
 W3C = Target(
@@ -125,8 +143,14 @@ W3C = Target(
 
 ZEEK = Target(
     partial(check_directives, "zeek"),
-    [b'#separator \\x09\n#fields\ta\tb\n#types\tx\ty\n(empty)\t"x y\n', b"-\t\t1\n", b"x\ty\n"],
-    words("\t|-|(empty)|#|\ta|\n#fields\t"),
+    [
+        b'#separator \\x09\n#fields\ta\tb\n#types\tx\ty\n(empty)\t"x y\n',
+        b"#separator ,\n#unset_field,NA\n#empty_field,\n#fields,a,b\nNA,\n-,(empty),\n",
+        b"#separator \\x3a:\n#unset_field::\\x2e\n#fields::b::a\n.:::x\ty\n",
+        b"-\t\t1\n",
+        b"x\ty\n",
+    ],
+    words("\t|-|(empty)|#|\ta|\n#fields\t|,|:|NA|\n#empty_field\t"),
 )
 
 LINES = Target(check_lines, [b"GET\n", b" a line of more than sixteen bytes \r\n", b"\n", b"-"])

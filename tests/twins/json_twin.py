@@ -39,10 +39,15 @@ def paths(source, above=()):
             yield from paths(value, (*above, key))
 
 
+def respell(found):
+    """A string with only the escapes that it needs, and nothing for white space."""
+    return json.dumps(json.loads(found[1]), ensure_ascii=False) if found[1] else ""
+
+
 def value_of(source):
     if source.startswith('"'):
         return encode(json.loads(source))
-    return None if source == "null" else encode(re.sub(r'("(?:[^"\\]|\\.)*")|[ \t\r]', r"\1", source))
+    return None if source == "null" else encode(re.sub(r'("(?:[^"\\]|\\.)*")|[ \t\r]', respell, source))
 
 
 def read_line(line, fields):

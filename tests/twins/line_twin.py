@@ -6,14 +6,14 @@ IGNORED = object()
 
 
 def text(value):
-    return value.decode("utf-8", "surrogateescape") if value else None
+    return None if value is None else value.decode("utf-8", "surrogateescape")
 
 
 def read(data, read_line):
     """The rows, their line numbers, and the numbers of the lines for which read_line gives None."""
     rows, row_lines, bad_lines = [], [], []
     for number, line in enumerate(data.split(b"\n"), 1):
-        line = line.rstrip(b"\r").removeprefix(b"\xef\xbb\xbf")
+        line = re.sub(rb"\A(?:\0|\xef\xbb\xbf)+", b"", line.rstrip(b"\r"))
         row = IGNORED if re.fullmatch(rb"[ \t\r]*", line) else read_line(line)
         if row is None:
             bad_lines.append(number)

@@ -6,10 +6,10 @@ from libc.string cimport memcmp, memset
 
 from ..base.bits cimport likely, load32, load64
 from ..base.digits cimport after_digits
-from .escapes cimport escape_length
+from .escapes cimport compact, escape_length
 from .keyed cimport Guess, KeyedScanner, Member, begin_line, comes_true, finish_row
 from ..values.keys cimport Key, field_key
-from .lines cimport NO_RECORD, next_mark
+from .lines cimport EACH_BYTE, HIGH_BITS, NO_RECORD, next_mark, string_key
 from ..base.vectors cimport CHUNK
 
 from .scanner import BadRecord
@@ -37,15 +37,18 @@ cdef class JsonScanner(KeyedScanner):
         """One bitmap, of every byte that ends the plain part of a string."""
         cdef uint64_t* stops = self.marks[0]
         cdef uint64_t returns = 0
+        cdef bint has_controls
         cdef size_t index
         for index in range(chunks):
             returns |= masks[3]
             stops[index] = masks[0] | masks[1] | masks[2] | masks[3]
             masks += 4
-        if (
-            has_other_controls(self.text, chunks, True) if returns
-            else has_other_controls(self.text, chunks, False)
-        ):
+        # With a constant argument, each call is compiled to a loop of its own.
+        if returns:
+            has_controls = has_other_controls(self.text, chunks, True)
+        else:
+            has_controls = has_other_controls(self.text, chunks, False)
+        if has_controls:
             for index in range(chunks * CHUNK // 8):
                 (<uint8_t*>stops)[index] |= controls_among(load64(self.text + 8 * index))
 
@@ -57,7 +60,7 @@ cdef class JsonScanner(KeyedScanner):
         begin_line(self, start)
         self.last_escape = -1
         start = read_object(self, start, self.root, 1)
-        if start == INVALID or start != end and after_space(text, start) < end:
+        if start == INVALID or (start != end and after_space(text, start) < end):
             return NO_RECORD
         return finish_row(self, value_key)
 
@@ -72,7 +75,8 @@ def field_names(data):
 
 cdef inline uint8_t above_controls(uint8_t byte, bint with_returns) noexcept nogil:
     """The byte, or 255 if it is a control character that the masks have found already."""
-    return byte | -<uint8_t>((byte == c'\n') | with_returns & (byte == c'\r'))
+    cdef uint8_t is_found = (byte == c'\n') | (with_returns & (byte == c'\r'))
+    return byte | <uint8_t>(255 * is_found)
 
 
 cdef inline bint has_other_controls(const uint8_t* text, size_t chunks, bint with_returns) noexcept nogil:
@@ -90,8 +94,10 @@ cdef inline bint has_other_controls(const uint8_t* text, size_t chunks, bint wit
 
 
 cdef inline uint8_t controls_among(uint64_t word) noexcept nogil:
-    cdef uint64_t others = word | (word & 0x7F7F7F7F7F7F7F7FULL) + 0x6060606060606060ULL
-    return (~others >> 7 & 0x0101010101010101ULL) * 0x0102040810204080ULL >> 56
+    """A bit for each of the eight bytes that is below a space."""
+    cdef uint64_t from_space = word | ((word & ~HIGH_BITS) + EACH_BYTE * (0x80 - c' '))  # in the high bits
+    cdef uint64_t controls = (~from_space & HIGH_BITS) >> 7
+    return (controls * 0x0102040810204080ULL) >> 56  # the product gathers the eight bits in its top byte
 
 
 cdef inline Py_ssize_t after_space(const uint8_t* text, Py_ssize_t at) noexcept nogil:
@@ -119,7 +125,8 @@ cdef Py_ssize_t read_escapes(JsonScanner scanner, const uint8_t* text, Py_ssize_
 
 cdef inline Py_ssize_t read_number(const uint8_t* text, Py_ssize_t start) noexcept nogil:
     cdef Py_ssize_t at = after_digits(text, start)
-    if (at == start) | (text[start] == c'0') & (at > start + 1):
+    cdef bint has_leading_zero = (text[start] == c'0') & (at > start + 1)
+    if (at == start) | has_leading_zero:
         return INVALID
     if text[at] == c'.':
         start = at + 1
@@ -132,7 +139,7 @@ cdef inline Py_ssize_t read_number(const uint8_t* text, Py_ssize_t start) noexce
 
 cdef inline Py_ssize_t read_word(const uint8_t* text, Py_ssize_t at) noexcept nogil:
     cdef uint64_t word = load32(text + at)
-    cdef bint is_false = load64(text + at) << 24 == load64(b"\0\0\0false")
+    cdef bint is_false = (word == load32(b"fals")) & (text[at + 4] == c'e')
     if (word == load32(b"true")) | (word == load32(b"null")) | is_false:
         return at + 4 + is_false
     if memcmp(text + at, b"NaN", 3) == 0:
@@ -147,7 +154,7 @@ cdef inline Py_ssize_t read_value(
     cdef uint8_t first = text[at]
     if first == c'"':
         return read_string(scanner, text, at)
-    if first <= c'9' and text[at + 1] != c'I':
+    if first <= c'9' and text[at + 1] != c'I':  # a digit or a minus, but not -Infinity
         return read_number(text, at + (first == c'-'))
     return read_other(scanner, text, at, member, depth)
 
@@ -233,23 +240,16 @@ cdef inline int value_key(KeyedScanner scanner, Py_ssize_t start, Py_ssize_t end
     if value[0] == c'"':
         if (<JsonScanner>scanner).last_escape > start and next_mark(scanner.marks[0], start + 1) < end - 1:
             return scanner.decode(start + 1, end - 1, key)
-        key[0] = field_key(value + 1, end - start - 2)
+        key[0] = string_key(value + 1, end - start - 2)
     elif value[0] == c'{' or value[0] == c'[':
         return compact_key(scanner, value, end - start, key)
-    elif value[0] != c'n':
+    elif value[0] != c'n':  # null stays missing
         key[0] = field_key(value, end - start)
     return 0
 
 
 cdef int compact_key(KeyedScanner scanner, const uint8_t* value, Py_ssize_t size, Key* key) except -1 nogil:
-    """The text of an array or object, without the white space between its parts."""
+    """The text of an array or object, in one spelling."""
     cdef uint8_t* out = scanner.arena.take(size)
-    cdef Py_ssize_t index, length = 0
-    cdef bint quoted = False, escaped = False
-    for index in range(size):
-        out[length] = value[index]
-        length += quoted | (value[index] > c' ')
-        quoted ^= (value[index] == c'"') & (not escaped)
-        escaped = (value[index] == c'\\') & (not escaped)
-    key[0] = field_key(out, length)
+    key[0] = field_key(out, compact(value, size, out, &scanner.ascii))
     return 0

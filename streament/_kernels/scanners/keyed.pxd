@@ -66,13 +66,13 @@ cdef class KeyedScanner(LineFormatScanner):
 
 
 cdef inline uint64_t mismatch(const Guess* guess, const uint8_t* text, int word) noexcept nogil:
-    return load64(text + 8 * word) & guess.masks[word] ^ guess.words[word]
+    return (load64(text + 8 * word) & guess.masks[word]) ^ guess.words[word]
 
 
 cdef inline bint comes_true(const Guess* guess, const uint8_t* text) noexcept nogil:
     if mismatch(guess, text, 0) | mismatch(guess, text, 1):
         return False
-    return guess.length <= 16 or mismatch(guess, text, 2) | mismatch(guess, text, 3) == 0
+    return guess.length <= 16 or not (mismatch(guess, text, 2) | mismatch(guess, text, 3))
 
 
 cdef inline void begin_line(KeyedScanner scanner, Py_ssize_t start) noexcept nogil:
@@ -97,7 +97,7 @@ cdef inline const Member* member_for(KeyedScanner scanner, Py_ssize_t column) no
     while member != NULL:
         if is_current(member) and (
             best == NULL or member.depth < best.depth
-            or member.depth == best.depth and member.start > best.start
+            or (member.depth == best.depth and member.start > best.start)
         ):
             best = member
         member = member.rival

@@ -1,14 +1,14 @@
 """What JSON Lines and logfmt share: which key is which column, and which key is likely to come next."""
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport UINT64_MAX, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from ..values.arena cimport Arena
 from ..base.bits cimport load64
 from ..values.dictionary cimport Dictionary
 from .escapes cimport unescape
-from ..values.keys cimport Key, bytes_key, bytes_of, field_key, length_of
-from .lines cimport LineFormatScanner
+from ..values.keys cimport Key, bytes_key, bytes_of, length_of
+from .lines cimport LineFormatScanner, string_key
 from ..base.memory cimport release, reserve, resize
 from .scanner cimport PADDING
 
@@ -72,12 +72,12 @@ cdef class KeyedScanner(LineFormatScanner):
         guess.length, guess.member = end - start, member
         for index in range(4):
             left = min(max(guess.length - 8 * index, 0), 8)
-            guess.masks[index] = (<uint64_t>1 << 4 * left << 4 * left) - 1
+            guess.masks[index] = UINT64_MAX if left == 8 else (<uint64_t>1 << (8 * left)) - 1
             guess.words[index] = load64(self.text + start + 8 * index) & guess.masks[index]
 
     cdef int decode(self, Py_ssize_t start, Py_ssize_t end, Key* key) except -1 nogil:
         cdef uint8_t* decoded = self.arena.take(end - start)
-        key[0] = field_key(decoded, unescape(self.text + start, end - start, decoded, &self.ascii))
+        key[0] = string_key(decoded, unescape(self.text + start, end - start, decoded, &self.ascii))
         return 0
 
     cdef bint is_leaf(self, const Member* member) noexcept nogil:

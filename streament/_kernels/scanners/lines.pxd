@@ -1,9 +1,15 @@
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
-from ..base.bits cimport load64, lowest_bit
-from ..values.keys cimport Key, field_key
+from ..base.bits cimport likely, load64, lowest_bit
+from ..values.keys cimport EMPTY_TEXT, Key, field_key, scalar_key
 from ..base.memory cimport Buffer
 from .scanner cimport Scanner, output
+
+
+# For tests on eight bytes at once. They are too wide for an enum.
+cdef extern from *:
+    const uint64_t EACH_BYTE "0x0101010101010101ULL"
+    const uint64_t HIGH_BITS "0x8080808080808080ULL"
 
 
 cdef enum Verdict:
@@ -58,7 +64,13 @@ cdef inline Py_ssize_t closing_quote(
 
 cdef inline Key dashed_key(const uint8_t* data, size_t length) noexcept nogil:
     """The key of a field where "-" also means missing."""
-    return field_key(data, length - ((length == 1) & (data[0] == c'-')))
+    cdef bint is_dash = (length == 1) & (data[0] == c'-')  # no branch, since dashes come at random
+    return field_key(data, length - is_dash)
+
+
+cdef inline Key string_key(const uint8_t* data, size_t length) noexcept nogil:
+    """The key of a field in a format that has another way to say missing, so that empty is a value."""
+    return field_key(data, length) if likely(length > 0) else scalar_key(EMPTY_TEXT, 0)
 
 
 cdef inline void put(LineFormatScanner scanner, Py_ssize_t column, Key key) noexcept nogil:

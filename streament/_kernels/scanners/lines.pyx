@@ -1,10 +1,10 @@
 """Splits bytes into lines, for every format that has one record a line."""
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport UINT64_MAX, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy
 
-from ..base.bits cimport likely, load32, lowest_bit
+from ..base.bits cimport likely, load64, lowest_bit
 from ..values.keys cimport field_key
 from ..base.memory cimport release, reserve, resize
 from .scanner cimport PADDING, Scanner
@@ -13,7 +13,7 @@ from ..base.vectors cimport CHUNK, bit_positions, match_bytes
 
 cdef enum:
     SLAB = 16 << 10
-    BYTE_ORDER_MARK = 0xBFBBEF
+    SPARE_POSITIONS = 16  # bit_positions writes past the last one
 
 
 cdef class LineFormatScanner(Scanner):
@@ -45,13 +45,18 @@ cdef class LineFormatScanner(Scanner):
     cdef Py_ssize_t parse(self, const uint8_t* data, Py_ssize_t size, bint final) except -1 nogil:
         cdef Py_ssize_t taken, done = 0, slab = SLAB
         self.ascii = True
-        while done < size:
+        while True:
+            # Consumed even before its line ends, so that a hole of any length is never held in memory.
+            done = after_filler(data, done, size)
+            if done == size:
+                break
             taken = self.read_slab(data + done, min(slab, size - done))
             if taken == 0 and slab >= size - done:
                 break
             done += taken
             # Several lines to a slab, or most bytes would be matched twice.
-            slab = slab if 4 * taken > 3 * slab else min(2 * slab, size)
+            if 4 * taken <= 3 * slab:
+                slab = min(2 * slab, size)
         if not final or done == size:
             return done
         # A copy of the last line can have the line feed that every search relies on.
@@ -72,9 +77,11 @@ cdef class LineFormatScanner(Scanner):
             self.lines += 1
             while end > start and text[end - 1] == c'\r':
                 end -= 1
-            if load32(text + start) & 0xFFFFFF == BYTE_ORDER_MARK:
-                start += 3
-            verdict = IGNORED if is_blank(text, start, end) else self.read_line(start, end)
+            if likely(c' ' < text[start] < 0x80):
+                verdict = self.read_line(start, end)
+            else:
+                start = after_filler(text, start, end)
+                verdict = IGNORED if is_blank(text, start, end) else self.read_line(start, end)
             if verdict == ROW:
                 (<int64_t*>self.row_lines.data)[self.rows] = self.lines
                 self.rows += 1
@@ -110,8 +117,8 @@ cdef Py_ssize_t find_lines(LineFormatScanner scanner, const uint8_t* text, Py_ss
     for chunk in range(chunks):
         feeds[chunk] = masks[4 * chunk]
         fed_chunks += masks[4 * chunk] != 0
-    reserve(&scanner.line_ends, CHUNK * fed_chunks + 16, 4)
-    feeds[chunks - 1] &= ~<uint64_t>0 >> (-size & 63)
+    reserve(&scanner.line_ends, CHUNK * fed_chunks + SPARE_POSITIONS, 4)
+    feeds[chunks - 1] &= UINT64_MAX >> (CHUNK * chunks - size)  # none from the padding
     for index in range(3):
         scanner.marks[index] = feeds + (index + 1) * (chunks + 1)
     scanner.text = text
@@ -133,12 +140,26 @@ cdef inline size_t sparse_positions(const uint64_t* masks, size_t chunks, uint32
     for chunk in range(chunks):
         mask = masks[chunk]
         while True:
-            out[count] = CHUNK * chunk + lowest_bit(mask | <uint64_t>1 << 63)
+            out[count] = CHUNK * chunk + lowest_bit(mask | (<uint64_t>1 << 63))  # kept only if mask is not 0
             count += mask != 0
             mask &= mask - 1
             if likely(mask == 0):
                 break
     return count
+
+
+cdef inline Py_ssize_t after_filler(const uint8_t* text, Py_ssize_t at, Py_ssize_t end) noexcept nogil:
+    """Pass over byte-order marks, which joined files keep, and the zeros left by a crash or a truncation."""
+    while at < end:
+        if end - at >= 8 and load64(text + at) == 0:
+            at += 8
+        elif text[at] == 0:
+            at += 1
+        elif end - at >= 3 and memcmp(text + at, b"\xef\xbb\xbf", 3) == 0:
+            at += 3
+        else:
+            break
+    return at
 
 
 cdef inline bint is_blank(const uint8_t* text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:

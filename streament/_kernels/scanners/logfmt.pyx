@@ -6,7 +6,7 @@ from libc.string cimport memchr
 
 from .keyed cimport Guess, KeyedScanner, Member, begin_line, comes_true, finish_row
 from ..values.keys cimport Key, field_key, text_key
-from .lines cimport NO_RECORD, closing_quote, next_mark
+from .lines cimport NO_RECORD, closing_quote, next_mark, string_key
 
 
 cdef enum:
@@ -14,19 +14,28 @@ cdef enum:
     BACKSLASHES
     GAPS
 
-# Leaving out the punctuation of prose and source code is what tells those from records.
-cdef uint8_t[256] IN_KEY
+cdef enum:
+    INVALID = 0  # each reader returns a position after the line's start
+
+# A key may hold what go-logfmt allows. A flag leaves out the punctuation of prose and source code, which is
+# what tells those from records.
+cdef uint8_t[256] IN_KEY, IN_FLAG
 cdef int code
 for code in range(256):
-    IN_KEY[code] = code > 0x20 and code not in b"=\"'(),;{}<>"
+    IN_KEY[code] = code > c' ' and code not in b'="'
+    IN_FLAG[code] = IN_KEY[code] and code not in b"'(),;{}<>"
 
 
 @cython.final
 cdef class LogfmtScanner(KeyedScanner):
-    """A record is not indented, and it opens with a pair or has no more bare keys than pairs.
+    """A record is not indented, and it opens with a pair or has no more flags than pairs.
 
-    A bare key has the value "true".
+    A word that is no pair continues the unquoted value before it. Otherwise it is a flag, with the value
+    "true". If a comma or a semicolon ends the first pair, that mark separates the pairs of the line.
     """
+
+    cdef Py_ssize_t first_pair_end
+    cdef bint apostrophes_close  # until a search has reached the end of this line
 
     def __init__(self, fields, bint strict):
         KeyedScanner.__init__(self, fields, strict)
@@ -35,7 +44,9 @@ cdef class LogfmtScanner(KeyedScanner):
 
     cdef int read_line(self, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
         begin_line(self, start)
-        if not read_pairs(self, start + (self.text[start] == c' '), end):
+        if self.text[start] == c' ':  # one space is no indent
+            start += 1
+        if not read_pairs(self, start, end):
             return NO_RECORD
         return finish_row(self, value_key)
 
@@ -44,7 +55,8 @@ cdef class LogfmtScanner(KeyedScanner):
         KeyedScanner.mark(self, masks, chunks)
         if memchr(self.text, c'\t', self.slab_size) != NULL:
             for index in range(<size_t>self.slab_size):
-                self.marks[GAPS][index >> 6] |= <uint64_t>(self.text[index] == c'\t') << (index & 63)
+                if self.text[index] == c'\t':
+                    self.marks[GAPS][index // 64] |= <uint64_t>1 << (index % 64)
 
 
 def field_names(data):
@@ -56,61 +68,144 @@ cdef inline bint is_gap(uint8_t byte) noexcept nogil:
     return byte == c' ' or byte == c'\t'
 
 
+cdef inline Py_ssize_t after_gaps(const uint8_t* text, Py_ssize_t at) noexcept nogil:
+    while is_gap(text[at]):
+        at += 1
+    return at
+
+
+cdef inline Py_ssize_t end_of_word(LogfmtScanner scanner, Py_ssize_t at, Py_ssize_t end) noexcept nogil:
+    return min(next_mark(scanner.marks[GAPS], at), end)
+
+
 cdef inline int read_pairs(LogfmtScanner scanner, Py_ssize_t at, Py_ssize_t end) except -1 nogil:
     """Note where each value is, and return whether the line is a record."""
     cdef const uint8_t* text = scanner.text
     cdef Guess* guess = &scanner.root.inside
-    cdef Member* member
-    cdef Py_ssize_t name, mark, pairs = 0, bare = 0
-    cdef bint opens_bare = False
+    cdef Member* member = NULL
+    cdef Py_ssize_t word, stop, pairs = 0, flags = 0
+    cdef Py_ssize_t unquoted = INVALID  # where the last value begins, if it has no quotes
+    cdef bint is_open, opens_with_flag = False
     if is_gap(text[at]):
         return False
+    scanner.apostrophes_close = True
     while at < end:
         if comes_true(guess, text + at):
             member = guess.member
             at += guess.length
         else:
-            name = at
-            while is_gap(text[name]):
-                name += 1
-            if name == end:
+            word = after_gaps(text, at)
+            if word == end:
                 break
-            mark = name
-            while IN_KEY[text[mark]]:
-                mark += 1
-            if mark == name or text[mark - 1] == c':':
-                return False
-            member = scanner.member_named(scanner.root, text + name, mark - name, False)
-            if text[mark] != c'=':
-                if mark < end and not is_gap(text[mark]):
+            is_open = INVALID < unquoted < at
+            stop = equals_sign(text, word)
+            if stop != INVALID and not (is_open and has_query(text, word, stop)):
+                member = scanner.member_named(scanner.root, text + word, stop - word, False)
+                if not has_query(text, word, stop):
+                    scanner.learn(guess, at, stop + 1, member)
+                at = stop + 1
+            else:
+                stop = end_of_word(scanner, word, end)
+                if is_open and not (is_number(text, unquoted, at) and is_lone_flag(text, word, stop, end)):
+                    member.end = stop
+                    if pairs == 1:
+                        scanner.first_pair_end = stop
+                elif is_flag(text, word, stop):
+                    member = scanner.member_named(scanner.root, text + word, stop - word, False)
+                    member.start, member.end = scanner.origin + stop, 0
+                    opens_with_flag |= pairs == 0
+                    flags += 1
+                    guess, unquoted = &member.after, INVALID
+                else:
                     return False
-                opens_bare |= pairs == 0
-                bare += 1
-                member.start, member.end = scanner.origin + mark, 0
-                at, guess = mark, &member.after
+                at = stop
                 continue
-            scanner.learn(guess, at, mark + 1, member)
-            at = mark + 1
         member.start = scanner.origin + at
         if text[at] == c'"':
-            at = closing_quote(text, scanner.marks[QUOTES], at) + 1
-            if at > end or at < end and not is_gap(text[at]):
+            member.end = closing_quote(text, scanner.marks[QUOTES], at) + 1
+            at, unquoted = after_quoted(text, member.end, end), INVALID
+            if at == INVALID:
                 return False
+        elif text[at] == c"'" and close_apostrophe(scanner, at, end, member):
+            at, unquoted = after_quoted(text, member.end, end), INVALID
         else:
-            at = min(next_mark(scanner.marks[GAPS], at), end)
-        member.end = at
+            unquoted = at
+            member.end = at = end_of_word(scanner, at, end)
+        if pairs == 0:
+            scanner.first_pair_end = at
         pairs += 1
         guess = &member.after
-    return pairs >= bare or not opens_bare
+    return pairs >= flags or not opens_with_flag
+
+
+cdef inline Py_ssize_t equals_sign(const uint8_t* text, Py_ssize_t word) noexcept nogil:
+    """Where the key ends, if this word starts a pair. `f(x)=1` does, but a call such as `f(x=1)` does not."""
+    cdef Py_ssize_t at = word, depth = 0
+    while IN_KEY[text[at]]:
+        if not IN_FLAG[text[at]]:
+            depth += (text[at] in b"({") - (text[at] in b")}")
+        at += 1
+    return at if text[at] == c'=' and at > word and depth == 0 else INVALID
+
+
+cdef inline bint has_query(const uint8_t* text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    """Whether a key is rather the start of a URL, as in `request=GET /a?b=1`."""
+    return memchr(text + start, c'?', end - start - 1) != NULL
+
+
+cdef bint is_number(const uint8_t* text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    while text[start] in b"0123456789.-":
+        start += 1
+    return start == end
+
+
+cdef bint is_flag(const uint8_t* text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    while IN_FLAG[text[start]]:
+        start += 1
+    return start == end and text[end - 1] != c':'
+
+
+cdef bint is_lone_flag(const uint8_t* text, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t end) noexcept nogil:
+    """As in `n=1 cached`, but not `msg=3 files copied` or `time=2024-01-31 10:00:00`."""
+    if not (is_flag(text, start, stop) and c'a' <= text[start] <= c'z'):
+        return False
+    cdef Py_ssize_t following = after_gaps(text, stop)
+    return following == end or equals_sign(text, following) != INVALID
+
+
+cdef inline Py_ssize_t after_quoted(const uint8_t* text, Py_ssize_t at, Py_ssize_t end) noexcept nogil:
+    """Where the pair ends, given the position after what should be its closing quote."""
+    if at >= end:
+        return at if at == end else INVALID
+    if is_gap(text[at]):
+        return at
+    return at + 1 if text[at] in b",;" and (at + 1 == end or is_gap(text[at + 1])) else INVALID
+
+
+cdef bint close_apostrophe(
+    LogfmtScanner scanner, Py_ssize_t opening, Py_ssize_t end, Member* member
+) noexcept nogil:
+    """End the member's value at the next apostrophe that ends a pair, and return whether there is one."""
+    cdef Py_ssize_t at
+    if scanner.apostrophes_close:
+        for at in range(opening + 1, end):
+            if scanner.text[at] == c"'" and after_quoted(scanner.text, at + 1, end) != INVALID:
+                member.end = at + 1
+                return True
+    scanner.apostrophes_close = False
+    return False
 
 
 cdef inline int value_key(KeyedScanner scanner, Py_ssize_t start, Py_ssize_t end, Key* key) except -1 nogil:
+    cdef const uint8_t* text = scanner.text
     if end == 0:
         key[0] = text_key(b"true", 4)
-    elif scanner.text[start] != c'"':
-        key[0] = field_key(scanner.text + start, end - start)
-    elif next_mark(scanner.marks[BACKSLASHES], start) < end:
+    elif text[start] == c'"' and next_mark(scanner.marks[BACKSLASHES], start) < end:
         return scanner.decode(start + 1, end - 1, key)
+    elif text[start] in b"\"'" and end - start >= 2 and text[end - 1] == text[start]:
+        key[0] = string_key(text + start + 1, end - start - 2)
+    elif text[end - 1] in b",;" and text[end - 1] == text[(<LogfmtScanner>scanner).first_pair_end - 1]:
+        key[0] = field_key(text + start, end - start - 1)
     else:
-        key[0] = field_key(scanner.text + start + 1, end - start - 2)
+        key[0] = field_key(text + start, end - start)
     return 0

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...base.messages import Message, Option
 
+cimport cython
 cimport numpy as cnp
 from cpython cimport datetime as c_datetime
 from libc.stdint cimport INT64_MIN, int64_t, uint8_t
@@ -229,6 +230,7 @@ cdef object instants_by_value(Column column, time_format, bint lenient, now):
     return times[ids]
 
 
+@cython.internal
 cdef class TimeFormat:
     """A strptime format, checked."""
 

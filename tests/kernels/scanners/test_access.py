@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from fuzz.feeding import feed, rows_of
@@ -10,8 +12,8 @@ def line(client="10.0.0.1 - -", request="GET /a?b=c HTTP/1.1", rest='200 512 "-"
     return f'{client} [{STAMP}] "{request}" {rest}'
 
 
-def record(text):
-    (row,) = rows_of(AccessScanner(FIELDS, True), text.encode())
+def record(text, **layout):
+    (row,) = rows_of(AccessScanner(FIELDS, True, **layout), text.encode())
     return dict(zip(FIELDS, row, strict=True))
 
 
@@ -34,7 +36,7 @@ NO_REQUEST = dict.fromkeys(["method", "path", "query", "protocol"])
     [
         (line(), {}),
         (line(client="2001:db8::1 id Jo Doe"), {"ip": "2001:db8::1", "ident": "id", "user": "Jo Doe"}),
-        (line(client="10.0.0.1:5000 - Jo Doe"), {"ip": "10.0.0.1:5000", "user": "Jo Doe"}),
+        (line(client="10.0.0.1:5000 - Jo Doe"), {"user": "Jo Doe"}),
         (line(client='10.0.0.1 - ""'), {}),
         (line(client="example.org:443 10.0.0.1 - -"), {}),
         (line(client="10.0.0.1, 10.0.0.2 - -"), {"forwarded_for": "10.0.0.1, 10.0.0.2"}),
@@ -42,11 +44,15 @@ NO_REQUEST = dict.fromkeys(["method", "path", "query", "protocol"])
         (line(request="GET /a b?b=c HTTP/1.1"), {"path": "/a b"}),
         (line(request=r"GET /\"a\x00 HTTP/1.1"), {"path": r"/\"a\x00", "query": None}),
         (line(request="GET /a?b=c"), {"protocol": None}),
+        (line(request="GET  /a?b=c  HTTP/1.1 "), {}),
         (line(request="-"), NO_REQUEST),
         (line(request=""), NO_REQUEST),
         (line(request=r"\x16\x03 \x01"), NO_REQUEST),
         (line(rest="200 -"), {"bytes": None, "agent": None}),
         (line(rest="200 512 1234"), {"agent": None}),
+        (line(rest='200 512 1234 "-" "curl/8"'), {}),
+        (line(rest='200 512 example.org 0.003 "-" "curl/8" "10.0.0.9"'), {"forwarded_for": "10.0.0.9"}),
+        (line(rest='200 512 "-" "curl/8" sent +0000] "example.org"'), {}),
         (line(rest=r'200 512 "/?x\\" "a \"b\""'), {"referer": r"/?x\\", "agent": r"a \"b\""}),
         (line(rest='200 512 "-" "curl/8" "10.0.0.9" rt=0.1 up="a b"'), {"forwarded_for": "10.0.0.9"}),
         (line(rest='200 512 "-" "curl/8" 87 0.004 [web-80] [] 10.1.0.5:80'), {}),
@@ -54,6 +60,70 @@ NO_REQUEST = dict.fromkeys(["method", "path", "query", "protocol"])
 )
 def test_lines_as_servers_write_them(text, changes):
     assert record(text) == PLAIN | changes
+
+
+@pytest.mark.parametrize(
+    ("hosts", "ip", "forwarded_for"),
+    [
+        ("192.0.2.1:40001", "192.0.2.1", None),
+        ("[2001:db8::1]:40001", "2001:db8::1", None),
+        ("[::1]", "::1", None),
+        ("2001:db8::1:443", "2001:db8::1:443", None),
+        ("client.example.org", "client.example.org", None),
+        ("", None, None),
+        ("unix:", "unix:", None),
+        ("localhost:80 192.0.2.1", "192.0.2.1", None),
+        ("127.0.1.1:80 192.0.2.1", "192.0.2.1", None),
+        ("_ ::1", "::1", None),
+        ("example.org client.example.org", "client.example.org", None),
+        ("192.0.2.1 example.org", "192.0.2.1", None),
+        ("- 10.0.0.5", "10.0.0.5", None),
+        ("192.0.2.1 10.0.0.5", "192.0.2.1", "192.0.2.1"),
+        ("192.0.2.1:40001 10.0.0.5", "192.0.2.1", "192.0.2.1:40001"),
+        ("192.0.2.1, 10.0.0.1 127.0.0.1", "192.0.2.1", "192.0.2.1, 10.0.0.1"),
+        ("127.0.0.1 192.0.2.1, 10.0.0.1", "192.0.2.1", "192.0.2.1, 10.0.0.1"),
+        ("example.org:443 unknown, 192.0.2.1", "192.0.2.1", "unknown, 192.0.2.1"),
+        ("10.0.0.1 (192.0.2.1, 10.0.0.9)", "192.0.2.1", "192.0.2.1, 10.0.0.9"),
+        ("10.0.0.1 (192.0.2.1)", "192.0.2.1", "192.0.2.1"),
+        ("10.0.0.1 (-)", "10.0.0.1", None),
+    ],
+)
+@pytest.mark.parametrize("user", ["-", "198.51.100.7 - b"])
+def test_the_client_is_found_among_servers_and_proxies(hosts, ip, forwarded_for, user):
+    expected = {"ip": ip, "forwarded_for": forwarded_for, "user": None if user == "-" else user}
+    assert record(line(client=f"{hosts} - {user}")) == PLAIN | expected
+
+
+def test_a_layout_settles_what_one_line_cannot():
+    assert record(line(client="203.0.113.9 10.0.0.1 - -"), virtual_hosts=True) == PLAIN
+    assert record(line(rest='200 512 "example.org" "-" "curl/8"'), places=(1, 2, 3)) == PLAIN
+    assert record(line(), virtual_hosts=True, places=(1, 2, 3)) == PLAIN
+    with pytest.raises(ValueError, match="from 0 to 7"):
+        AccessScanner(FIELDS, True, places=(0, 1, 8))
+
+
+@pytest.mark.parametrize(
+    "user",
+    ["a [01/Jan/2030", "a -", "Room [101 east]", "team [1]", f"- [{STAMP}]", " ", r"a] \"GET /\" 200 1"],
+)
+def test_a_user_name_is_only_a_user_name(user):
+    assert record(line(client=f"10.0.0.1 - {user}")) == PLAIN | {"user": user}
+
+
+@pytest.mark.parametrize("quote", [r"\x22", r"\""], ids=["nginx", "apache"])
+@pytest.mark.parametrize("hosts", ["10.0.0.1", "{}", "{} 10.0.0.1", "10.0.0.1 ({})", "example.org 10.0.0.1"])
+def test_nothing_that_a_client_sends_hides_its_line_or_moves_its_time(quote, hosts):
+    rng = random.Random(hosts)
+    pieces = [*" -[](),#a", " - ", "] ", quote, r"\\", "192.0.2.7", f"[{STAMP}]", " 404 1"]
+
+    def sent():
+        return "".join(rng.choices(pieces, k=rng.randrange(7)))
+
+    for _ in range(300):
+        client = f"{hosts.format(sent())} - {sent() or '-'}"
+        found = record(line(client, f"GET /{sent()} HTTP/1.1", f'200 512 "{sent()}" "{sent()}" "{sent()}"'))
+        assert (found["time"], found["status"], found["bytes"]) == (STAMP, "200", "512")
+        assert found["ip"] == "10.0.0.1" or "{}" in hosts
 
 
 def test_a_line_cut_inside_the_agent_is_the_only_one_skipped(vector_path):
@@ -77,7 +147,8 @@ def test_digits_after_a_cut_line_are_not_read():
 
 
 def test_a_cut_line_that_runs_into_the_next_is_no_record():
-    glued = [line()[:length] + line() for length in range(len("10.0.0.1 -"), len(line()) + 1)]
+    """One that is cut before its request looks like a user's name, and so counts with the next as one."""
+    glued = [line()[:length] + line() for length in range(line().index('"') + 1, len(line()) + 1)]
     assert rows_of(AccessScanner(["ip"], False), "\n".join(glued).encode()) == []
 
 

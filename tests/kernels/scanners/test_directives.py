@@ -1,7 +1,9 @@
+import pickle
+
 import pytest
 
 from fuzz.feeding import rows_of
-from streament._kernels.scanners.directives import DirectiveScanner
+from streament._kernels.scanners.directives import DirectiveScanner, Header
 
 
 @pytest.mark.parametrize("block", [1, 10, 1000])
@@ -10,7 +12,7 @@ def test_columns_are_followed_by_name(block, vector_path):
     scanner = DirectiveScanner(["a", "b", "d"], True, "w3c", ["a", "b"])
     rows = [row[:2] for row in rows_of(scanner, data, block)]
     assert rows == [("1", "2"), ("3", "4"), ("7", "6"), ("8 9", None), (None, "0")]
-    assert (scanner.header, scanner.header_changes, scanner.seen) == (["b"], 2, [True, True, False])
+    assert (scanner.header, scanner.header_changes, scanner.seen) == (Header(("b",)), 2, [True, True, False])
 
 
 def test_w3c_quotes():
@@ -34,7 +36,26 @@ def test_timestamp_joins_date_and_time_unless_the_log_has_its_own():
 def test_zeek_has_markers_and_no_quotes():
     data = b'#separator \\x09\n#fields\tts\tid.orig_h\n#types\ttime\taddr\n1.5\t"a b\n-\t(empty)\n#close\tx\n'
     rows = rows_of(DirectiveScanner(["id.orig_h", "ts"], True, "zeek", []), data)
-    assert rows == [('"a b', "1.5"), (None, None)]
+    assert rows == [('"a b', "1.5"), ("", None)]
+
+
+@pytest.mark.parametrize(
+    ("written", "separator"), [(r"\x09", "\t"), (",", ","), (r"\x7c|", "||"), (" ", " ")]
+)
+def test_zeek_directives_are_obeyed_and_travel_in_the_header(written, separator):
+    head = f"#separator {written}\n" + "#unset_field NA\n#empty_field EMPTY\n#fields a b\n".replace(
+        " ", separator
+    )
+    body = "NA EMPTY\n- (empty)\n".replace(" ", separator).encode()
+    first = DirectiveScanner(["a", "b"], True, "zeek", [])
+    assert rows_of(first, head.encode() + body) == [(None, ""), ("-", "(empty)")]
+    second = DirectiveScanner(["a", "b"], True, "zeek", pickle.loads(pickle.dumps(first.header)))
+    assert rows_of(second, body) == [(None, ""), ("-", "(empty)")]
+
+
+def test_a_quote_from_a_client_does_not_hide_a_line_that_has_no_quoting():
+    rows = rows_of(DirectiveScanner(["a", "c"], True, "w3c", ["a", "b", "c"]), b'"x y 200\n"x y" 404\n')
+    assert rows == [('"x', "200"), ('"x', "404")]
 
 
 def test_a_real_log_whose_fields_change(shared_data):

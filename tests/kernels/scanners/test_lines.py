@@ -14,6 +14,23 @@ def test_line_ends_blank_lines_and_byte_order_marks(block, vector_path):
     assert (scanner.lines, scanner.skipped, scanner.seen) == (8, 0, [True])
 
 
+@pytest.mark.parametrize(
+    "filler", [bytes(1), bytes(20_001), b"\0\0\xef\xbb\xbf", b"\xef\xbb\xbf" * 2 + b"\0"], ids=len
+)
+@pytest.mark.parametrize("block", [7, 4096, 1 << 20])
+def test_zeros_and_marks_before_a_row_are_no_part_of_it(filler, block):
+    scanner = JsonScanner(["a"], True)
+    assert rows_of(scanner, filler.join([b"", b'{"a":1}\n', b"\n", b'{"a":2}\n', b""]), block) == [
+        ("1",),
+        ("2",),
+    ]
+    assert scanner.lines == 3
+
+
+def test_a_hole_is_consumed_before_its_line_ends():
+    assert LineScanner(True).scan(b"a\n" + bytes(50_000) + b"b" + bytes(PADDING), 0, 50_003, False) == 50_002
+
+
 def test_a_line_waits_for_its_end():
     scanner = LineScanner(True)
     assert scanner.scan(b"GET\nGE" + b"\n" * PADDING, 0, 6, False) == 4

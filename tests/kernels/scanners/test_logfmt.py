@@ -12,7 +12,24 @@ from streament._kernels.scanners.logfmt import LogfmtScanner, field_names
         (r'a="say \"hi\"\n\u00e9 \\ C:\q" b=1', 'say "hi"\né \\ C:\\q'),
         ('b="a=1"', None),
         ("a= b=1", None),
-        ('a="" b=1', None),
+        ('a="" b=1', ""),
+        ("a='' b=1", ""),
+        ("a=task started n=1", "task started"),
+        ("n=1 a=could not open (x): no  file ", "could not open (x): no  file"),
+        ("a=2024-01-31 10:00:00 n=1", "2024-01-31 10:00:00"),
+        ("a=3 files copied", "3 files copied"),
+        ("a=GET /b?c=d n=1", "GET /b?c=d"),
+        ("a=called f(x=1) twice", "called f(x=1) twice"),
+        ("a=1 cached b=2", "1"),
+        ('b="x y" a', "true"),
+        ("a='GET /a' b=1", "GET /a"),
+        ("a='it's b=2' b=1", "it's b=2"),
+        ("a='tis b=1", "'tis"),
+        ("a=1, b=2", "1"),
+        ("b=2; a=x y;", "x y"),
+        ('a="x,", b=2', "x,"),
+        ("b=1 a=x, c=2", "x,"),
+        ("f(x)=1 g{y,z}=2 a=3", "3"),
         ("b=1 a", "true"),
         ("a b=1", "true"),
         ("a=1 a=2", "2"),
@@ -44,4 +61,4 @@ def test_prose_stack_traces_and_cut_lines_are_no_records(line):
 
 
 def test_field_names_come_from_records_in_order():
-    assert field_names(b"z=1 a.b=2\nsome words here\nz=1 flag c=\n") == ["z", "a.b", "flag", "c"]
+    assert field_names(b"z=1 a.b=2\nsome words here\nz=1 flag f(x)=\n") == ["z", "a.b", "flag", "f(x)"]
