@@ -27,7 +27,7 @@ def source(top, row="", count=0):
         ),
         ('"size" "kind"\n', '"@" 0.5 "a b"', ["column1", "size", "kind"]),
         ('"size" "kind"\n', '0.@ "a b"', ["size", "kind"]),
-        ("size\tkind\n", "car@\t0.5\ta", ["column1", "size", "kind"]),
+        ("size\tmass\n", "car@\t0.5\t7", ["column1", "size", "mass"]),
         (",0,1\n", "@,0.5,0.25", ["column1", "0", "1"]),
         ("id,kind\n--,----\n", "@,a", ["id", "kind"]),
         (" id | kind\n----+-----\n", " @ | a", ["id", "kind"]),

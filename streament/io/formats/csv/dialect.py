@@ -1,222 +1,181 @@
-"""Tells a table's delimiter and quoting from its first lines."""
+"""The first step: a table's delimiter and quoting."""
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from ....base.names import loosely
-from ...options import ReadOptions
-from .header import Row, header_evidence, kind_of, longest_run
+from .evidence import Verdict, has_names, judge, kind_of
+from .sample import Decision, Dialect, Sample, decide, longest_run, names_all
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "pipes"}  # the earlier wins a tie
-OFTEN_UNQUOTED = "\t|"  # whoever writes these may never have heard of quoting
+RARE_DELIMITERS = {" ": "spaces", ":": "colons", "^": "carets", "~": "tildes"}  # too often part of a value
 NO_DELIMITER = "\x1f"  # for a file of one column
-_RARE_DELIMITERS = {" ": "spaces", ":": "colons", "^": "carets", "~": "tildes"}
-DELIMITER_NAMES = DELIMITERS | _RARE_DELIMITERS
-_STAMP_THEN_WORDS = r".{0,24}?\d\d:\d\d:\d\d(?:[.,]\d{3,9})?(?:Z|[-+][\d:]{4,5})?\]?:? +[^\s|;,]+ +[^\s|;,]"
-# More than the zone and year of a long date, so the delimiter stands somewhere in a message.
-_CLOCK_THEN_WORDS = r"\d:\d\d:\d\d\S*(?: +(?:[A-Z]{2,5}|(?:GMT)?[-+]?\d{4}|\(.*?\))(?!\S))*+ +\S+ +\S"
-_TABLE_SUFFIX = re.compile(r"(?i)\.[ctp]sv(\.\w+)?$")
 
 
-class Sample:
-    """The first rows of a file as one dialect reads them."""
+class Head(NamedTuple):
+    """The first lines of a file, and what is known about them. None leaves a thing to be told."""
 
-    def __init__(self, lines: list[str], delimiter: str, quote: str, escape: str) -> None:
-        self.delimiter, self.quote, self.escape = delimiter, quote, escape
-        self.rows: list[Row] = []
-        self.ends: list[int] = []  # how many lines have been read after each row
-        if not (escape or (quote and any(quote in line for line in lines))):
-            self.rows = [list(map(str.strip, line.split(delimiter))) for line in lines]
-            self.ends = list(range(1, len(lines) + 1))
-            return
-        reader = self._reader(lines, strict=False)
+    lines: list[str]
+    is_whole: bool
+    delimiter: str | None
+    quote: str | None
+    escape: str | None
+    names: list[str] | None
+    wanted: Sequence[str]
+
+    def read(self, delimiter: str) -> Sample:
+        quote = '"' if self.quote is None and delimiter != '"' else self.quote
+        usual = Dialect(delimiter, quote or "", self.escape or "")
+        return Sample(self.lines, decide(QUOTING_RULES, usual, self, usual, "".join(self.lines)).value)
+
+    def is_well_quoted(self, dialect: Dialect) -> bool:
+        # Padding after a closing quote would fail the strict reading.
+        lines = [re.sub(r'" +(?=[\t|\r\n])', '"', line) for line in self.lines]
         try:
-            for row in reader:
-                self.rows.append(list(map(str.strip, row)) or [""])
-                self.ends.append(reader.line_num)
-        except csv.Error:  # an overlong field ends the sample
-            if not self.rows:
-                self.rows, self.ends = [list(map(str.strip, lines[0].split(delimiter)))], [1]
-
-    def _reader(self, lines: list[str], strict: bool) -> Any:
-        return csv.reader(
-            lines,
-            delimiter=self.delimiter,
-            quotechar=self.quote or None,
-            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            escapechar=self.escape or None,
-            skipinitialspace=self.delimiter != " ",
-            strict=strict,
-        )
-
-    def is_well_quoted(self, lines: list[str], whole: bool) -> bool:
-        try:
-            for _ in self._reader(lines, strict=True):
-                pass
+            list(dialect.reader(lines, strict=True))
         except csv.Error as error:
-            return not whole and "expected after" not in str(error)
+            return not self.is_whole and "expected after" not in str(error)
         return True
 
-    def fit(self) -> tuple[float, int]:
-        """The share of rows that have the usual number of fields, and that number."""
-        widths = Counter(len(row) for row in self.rows if row != [""] and not row[0].startswith("#"))
-        total = widths.total()
-        widths.pop(1, None)
-        if not widths:
-            return 0, 1
-        width = max(widths, key=lambda width: (widths[width], width))
-        return widths[width] / total, width
 
-
-def best_sample(
-    lines: list[str], delimiter: str | None, whole: bool, options: ReadOptions, wanted: Sequence[str]
-) -> Sample:
-    text = "".join(lines)
-    if delimiter:
-        return _with_quoting(lines, text, delimiter, whole, options)
-    present = [mark for mark in DELIMITERS if mark in text and mark not in (options.quote, options.escape)]
-    samples = [_with_quoting(lines, text, mark, whole, options) for mark in present]
-    if samples:
-        best = samples[0] if len(samples) == 1 else max(samples, key=lambda sample: _merit(sample, text))
-        if not _is_one_column(best, text, options, wanted):
-            return best
-    # These are in too many single values to be guessed without the names asked for, or a grid of numbers.
-    for mark in _RARE_DELIMITERS:
-        if mark in lines[0] and not names_all([lines[0]], wanted):
-            sample = _with_quoting(lines, text, mark, whole, options)
-            share, width = sample.fit()
-            grid = mark == " " and share == 1 and width > 2 and all(map(_is_number, sample.rows[-1]))
-            if grid or (mark == " " and _has_spaced_header(sample, lines[0])):
-                return sample
-            if len(sample.rows[0]) >= width and names_all(sample.rows[0], wanted) and share > 0.9:
-                return sample
-    return _with_quoting(lines, text, NO_DELIMITER, whole, options)
-
-
-def _has_spaced_header(sample: Sample, top: str) -> bool:
-    """Quoted names as R writes them, or names over several columns of numbers."""
-    if re.fullmatch(r'"[^"]*"(?: "[^"]*")+\s*', top):
-        return True
-    names, *rows = (row for row in sample.rows if any(row))
-    even = len(rows) > 3 and len(names) > 3 and all(len(row) == len(names) for row in rows)
-    return even and all(names) and not any(map(kind_of, names)) and header_evidence(names, rows) > 6
-
-
-def _is_number(cell: str) -> bool:
-    return kind_of(cell) in ("number", "year")
-
-
-def _merit(sample: Sample, text: str) -> tuple[float, bool, int]:
-    share, width = sample.fit()
-    top = next((row for row in sample.rows if any(row) and not row[0].startswith("#")), [])
-    # A delimiter that splits the first row as it does the rest has ragged rows forgiven.
-    punctuation = _is_punctuation(sample.delimiter, text)
-    if len(top) >= width > 1 and (share == 1 or not punctuation):
-        share += 0.5
-    if sample.quote and sample.quote in text:
-        torn = sum(any(cell.count(sample.quote) % 2 for cell in row) for row in sample.rows)
-        share -= 0.25 * torn / len(sample.rows)
-    return round(share, 1), not punctuation, 1 << 30 if sample.delimiter == "\t" else width
-
-
-def _is_punctuation(mark: str, text: str) -> bool:
-    """Whether the mark only stands where prose or a decimal number would have it."""
-    if mark == ",":
-        return not re.search(r",(?! )(?:(?<!\d,)|(?!\d))|,\d++,(?!\d{3}\b)", text)
-    return mark == ";" and not re.search(r";(?! )", text)
-
-
-def _is_one_column(sample: Sample, text: str, options: ReadOptions, wanted: Sequence[str]) -> bool:
-    """Whether the delimiter is only part of the values, under a name that lacks it."""
-    if options.names:
-        return len(options.names) == 1 and _is_punctuation(sample.delimiter, text)
-    rows = [row for row in sample.rows if any(row) and not row[0].startswith("#")]
-    if not rows or len(rows[0]) > 1:
-        return False
-    if names_all(rows[0], wanted):
-        return True
-    split = [index for index, row in enumerate(rows) if len(row) > 1]
-    if not split:
-        return True
-    run = longest_run(rows)
-    if len(run) > 2 and header_evidence(run[0], run[1:]) > 2:
-        return False
-    table = rows[split[0] :]
-    if len(split) < 0.8 * len(table) or (len(table) == 1 and len(rows) > 2):
-        return True
-    if len(table) > 1 and header_evidence(table[0], table[1:]) > 0:
-        return False
-    if len(table) > 4 and rows[0][0].startswith(("|", "%")):  # the comments of C4.5 and MATLAB
-        return False
-    set_apart = not any(sample.rows[sample.rows.index(table[0]) - 1])
-    return not set_apart and _is_punctuation(sample.delimiter, text)
-
-
-def _with_quoting(lines: list[str], text: str, delimiter: str, whole: bool, options: ReadOptions) -> Sample:
-    quote, escape = options.quote, options.escape
-    if quote is None:
-        quote = "" if delimiter == '"' else '"'
-        if "'" in text and _wraps_fields("'", delimiter, text) > 2 * _wraps_fields('"', delimiter, text):
-            quote = "'" if 2 * _wraps_fields("'", delimiter, text) >= len(lines) else quote
-    sample = Sample(lines, delimiter, quote, escape or "")
-    if not quote or quote not in text:
-        return sample
-    may_escape = escape is None and f"\\{quote}" in text
-    may_be_bare = options.quote is None and may_be_unquoted(delimiter, lines)
-    if not (may_escape or may_be_bare) or sample.is_well_quoted(lines, whole):
-        return sample
-    if may_escape and (escaped := Sample(lines, delimiter, quote, "\\")).is_well_quoted(lines, whole):
-        return escaped
-    if may_be_bare:
-        bare = Sample(lines, delimiter, "", escape or "")
-        # Padding after a closing quote also fails the strict reading.
-        unpadded = [re.sub(r'" +(?=[\t|\r\n])', '"', line) for line in lines]
-        if bare.fit()[0] >= sample.fit()[0] and not sample.is_well_quoted(unpadded, whole):
-            return bare
-    return sample
-
-
-def may_be_unquoted(delimiter: str, lines: list[str]) -> bool:
-    """Whether nothing shows that the writer quoted its fields."""
-    if delimiter not in OFTEN_UNQUOTED:
-        return False
-    text = "".join(lines)
-    doubled = re.search(r'(?<![^\t|\r\n])"[^"]++""', text)
-    return not doubled and 2 * _wraps_fields('"', delimiter, text) < len(lines)
-
-
-def _wraps_fields(quote: str, delimiter: str, text: str) -> int:
+def _fields_in(quote: str, delimiter: str, text: str) -> int:
+    if quote not in text:
+        return 0
     edge = rf"[^{re.escape(delimiter)}\r\n]"
     return len(re.findall(rf"(?<!{edge}) ?{quote}(?:[^{quote}\r\n]|{quote}{quote})*+{quote}(?!{edge})", text))
 
 
-def is_prose(name: str, lines: list[str], sample: Sample, wanted: Sequence[str]) -> bool:
-    """Whether this is a log of free text, and no table."""
-    top = next(row for row in sample.rows if any(row))
-    if _TABLE_SUFFIX.search(name) or names_all(top, wanted):
+def may_be_unquoted(delimiter: str, lines: list[str]) -> bool:
+    """Whoever writes tabs or pipes may never have heard of quoting, unless these lines show otherwise."""
+    text = "".join(lines)
+    if delimiter not in "\t|" or ('""' in text and re.search(r'(?<![^\t|\r\n])"[^"]++""', text)):
         return False
-    if list(wanted) == ["line"]:
-        return True
-    if len(top) == 1 and sample.delimiter == NO_DELIMITER:
-        wordy = len(top[0].split()) > 4 or re.search(r"\d:\d\d.* |\d \S+ ", top[0])
-        return bool(wordy or re.search(r"\.log\b", name))
-    if sample.delimiter == "\t":
-        return False
-    if ":" in top[0] and re.search(_CLOCK_THEN_WORDS, top[0]):
-        starts = [row[0] for row in sample.rows[:20] if any(row)]
-        if 2 * sum(bool(re.search(_CLOCK_THEN_WORDS, cell)) for cell in starts) > len(starts):
-            return not lines[0].startswith('"')
-    share, _ = sample.fit()
-    if re.match(_STAMP_THEN_WORDS, lines[0]) and (
-        share < 0.9 or re.match(r".{0,24}:\d\d,\d{3}\]? ", lines[0])
-    ):
-        return True
-    return share < 0.5 and len(top[0].split()) > 4 and _is_punctuation(sample.delimiter, "".join(lines))
+    return _fields_in('"', delimiter, text) < len(lines) / 2
 
 
-def names_all(row: Row, wanted: Sequence[str]) -> bool:
-    """Whether the row holds every name that was asked for, which settles that it is the header."""
-    return bool(wanted) and (set(wanted) <= set(row) or set(map(loosely, wanted)) <= set(map(loosely, row)))
+def single_quotes(head: Head, usual: Dialect, text: str) -> Dialect | None:
+    wrapped = _fields_in("'", usual.delimiter, text) if head.quote is None else 0
+    if wrapped < len(head.lines) / 2 or wrapped <= 2 * _fields_in('"', usual.delimiter, text):
+        return None
+    single = usual._replace(quote="'")
+    return backslash_escapes(head, single, text) or single
+
+
+def backslash_escapes(head: Head, usual: Dialect, text: str) -> Dialect | None:
+    if head.escape is not None or f"\\{usual.quote}" not in text or head.is_well_quoted(usual):
+        return None
+    escaped = usual._replace(escape="\\")
+    return escaped if head.is_well_quoted(escaped) else None
+
+
+def unpaired_quotes(head: Head, usual: Dialect, text: str) -> Dialect | None:
+    if head.quote is not None or '"' not in text or not may_be_unquoted(usual.delimiter, head.lines):
+        return None
+    return None if head.is_well_quoted(usual) else usual._replace(quote="")
+
+
+def is_punctuation(sample: Sample) -> bool:
+    """Whether the delimiter only stands where prose or a decimal number would have it."""
+    if sample.dialect.delimiter == ",":
+        return not re.search(r",(?! )(?:(?<!\d,)|(?!\d))|,\d++,(?!\d{3}\b)", sample.text)
+    return sample.dialect.delimiter == ";" and not re.search(r";(?! )", sample.text)
+
+
+def _splits_header_like_most_rows(sample: Sample) -> bool:
+    splits_most = sum(len(row) > 1 for row in sample.records) > len(sample.records) / 2
+    is_convincing = sample.evenness == 1 or (splits_most and not is_punctuation(sample))
+    return is_convincing and len(sample.records[0]) >= sample.width
+
+
+def _tears_quotes(sample: Sample) -> bool:
+    return sum(any(cell.count('"') % 2 for cell in row) for row in sample.rows) > len(sample.rows) / 2
+
+
+# Which of several delimiters is best. A later preference only breaks a tie of those before it.
+PREFERENCES: dict[str, Callable[[Sample], float]] = {
+    "splits_header_like_most_rows": _splits_header_like_most_rows,
+    "splits_evenly": lambda sample: round(sample.evenness, 1),
+    "keeps_quotes_whole": lambda sample: not _tears_quotes(sample),
+    "is_no_punctuation": lambda sample: not is_punctuation(sample),
+    "is_tab": lambda sample: sample.dialect.delimiter == "\t",
+    "gives_more_fields": lambda sample: sample.width,
+}
+
+
+def names_given(head: Head, best: Sample) -> Sample | None:
+    if not head.names or best.width == 1:
+        return None
+    return head.read(NO_DELIMITER) if len(head.names) == 1 and is_punctuation(best) else best
+
+
+def first_row_splits(head: Head, best: Sample) -> Sample | None:
+    return best if len(best.records[0]) > 1 else None
+
+
+def header_below_titles(head: Head, best: Sample) -> Sample | None:
+    run = longest_run(best.records)
+    return best if len(run) > 2 and judge(run) is Verdict.NAMES else None
+
+
+def rows_below_title_split(head: Head, best: Sample) -> Sample | None:
+    if best.width == 1:
+        return None
+    first = next(row for row in best.records if len(row) > 1)
+    table = best.records[best.records.index(first) :]
+    if sum(len(row) > 1 for row in table) < 0.8 * len(table) or len(table) == 1 < len(best.records) - 1:
+        return None
+    if has_names(table) or names_all(first, head.wanted):
+        return best
+    is_remark = best.records[0][0].startswith(("|", "%"))  # the comments of C4.5 and MATLAB
+    has_title = is_remark or best.follows_gap(best.rows.index(first)) or not is_punctuation(best)
+    return best if has_title and not names_all(best.records[0], head.wanted) else None
+
+
+def spaced_table(head: Head, best: Sample) -> Sample | None:
+    """Quoted names as R writes them, a grid of numbers, or names over several columns of numbers."""
+    if re.match(r'"[^"]*"(?:(?: "[^"]*")+ *[\r\n]|\s+"1" )', best.text):
+        return head.read(" ")
+    if " " not in head.lines[0] or (spaced := head.read(" ")).evenness < 1 or spaced.width < 3:
+        return None
+    top, numbers = spaced.records[0], [kind_of(cell) == "number" for cell in spaced.records[-1]]
+    is_headed = len(spaced.records) > 4 and spaced.width > 3 and all(top) and not any(map(kind_of, top))
+    has_data = sum(map(bool, map(kind_of, spaced.records[-1]))) > 2
+    return spaced if all(numbers) or (is_headed and has_data) else None
+
+
+def splits_into_names_asked_for(head: Head, best: Sample) -> Sample | None:
+    for mark in RARE_DELIMITERS:
+        if mark in head.lines[0] and names_all(head.lines[0].replace('"', "").split(mark), head.wanted):
+            sample = head.read(mark)
+            if sample.evenness > 0.9:
+                return sample
+    return None
+
+
+QUOTING_RULES = [single_quotes, backslash_escapes, unpaired_quotes]
+RULES = [
+    names_given,
+    first_row_splits,
+    header_below_titles,
+    rows_below_title_split,
+    spaced_table,
+    splits_into_names_asked_for,
+]
+
+
+def find_dialect(head: Head) -> Decision[Sample]:
+    """The head, read in its dialect."""
+    if head.delimiter:
+        return Decision(head.read(head.delimiter), "given")
+    text = "".join(head.lines)
+    marks = [mark for mark in DELIMITERS if mark in text and mark not in (head.quote, head.escape)]
+    samples = [head.read(mark) for mark in marks or [NO_DELIMITER]]
+    if not all(sample.rows for sample in samples):
+        return Decision(min(samples, key=lambda sample: len(sample.rows)), "blank")
+    for preference in PREFERENCES.values():
+        if len(samples) > 1:
+            merits = list(map(preference, samples))
+            samples = [sample for sample, merit in zip(samples, merits, strict=True) if merit == max(merits)]
+    sample, reason = decide(RULES, None, head, samples[0])
+    return Decision(sample or (head.read(NO_DELIMITER) if marks else samples[0]), reason)

@@ -1,51 +1,49 @@
-"""The layout of a delimited table: what stands above it, and what its columns are called."""
+"""Runs the three steps of detection on the head of a file, and says what they guessed."""
 
-import copy as copying
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from types import MappingProxyType
 from typing import NamedTuple
 
-from ....base.messages import counted
-from ....base.names import loosely
+from ....base.messages import Message, Option, counted, listed
 from ....errors import DataError
 from ...options import ReadOptions
-from .dialect import (
-    DELIMITER_NAMES,
-    DELIMITERS,
-    NO_DELIMITER,
-    Sample,
-    best_sample,
-    is_prose,
-    may_be_unquoted,
-    names_all,
+from .dialect import DELIMITERS, NO_DELIMITER, RARE_DELIMITERS, Head, find_dialect, may_be_unquoted
+from .header import (
+    Header,
+    Top,
+    are_units,
+    column_names,
+    find_header,
+    is_ruler,
+    numbered_names,
+    words_over_numbers,
 )
-from .header import Row, filled, header_evidence, kind_of, table_start, used_width
+from .prose import is_prose
+from .sample import Dialect, Sample, longest_run
+from .start import find_start, holds_records
 
-NO_QUOTES = "quote='' reads quotes as plain text"
+__all__ = ["NO_QUOTES", "Dialect", "Table", "detect_table"]
+
+NO_QUOTES = Message(Option("quote", ""), " reads quotes as plain text")
 _SAMPLE_LINES = 100
-_PLAIN_SAMPLE_LINES = 8
 _SAMPLE_BYTES = 32 << 10
-_COMMENTS_SAMPLED = 5
+_TOP_ROWS = 8  # enough to judge the rows just below a header
 _SEP_LINE = re.compile(rb'(?i)"?sep=([\t -~])"?[,;\t]*\s*')
-
-
-class Dialect(NamedTuple):
-    delimiter: str
-    quote: str
-    escape: str
+_GAP = re.compile(rb'\n[ ",]*[\r\n]')
+_ALL_BUT_MARKS = bytes(byte for byte in range(256) if byte not in b',"\n')
 
 
 class Table(NamedTuple):
     dialect: Dialect
     names: list[str]
-    start: int
-    lines: int
-    header: bytes
-    header_fields: int
-    doubts_quotes: bool
-    is_prose: bool
+    start: int  # bytes before the first row of data
+    lines: int  # lines before it
+    header: bytes  # without its line end; empty if there is none
+    header_fields: int  # with any empty ones at its end
+    doubts_quotes: bool  # a quote further down may show that quotes are plain text
+    is_prose: bool  # free text and no table, so the other fields do not matter
     notes: list[str]
     warnings: list[str]
 
@@ -61,66 +59,73 @@ def detect_table(
     follows_headerless: bool = False,
     proven: Mapping[str, str] = MappingProxyType({}),
 ) -> Table | None:
-    """How to read the table that starts with body. None if no row is filled."""
-    settled = copying.copy(options)
-    vars(settled).update(proven)
-    raw_lines, skipped, comments = _first_lines(body, keep_comments=options.header is False)
-    declared = _SEP_LINE.fullmatch(raw_lines[skipped])
+    """How to read the table that starts with body, or None if no row is filled yet.
+
+    `proven` is the "quote" or "escape" that a later part of the file has shown.
+    """
+    is_start_given = options.skip_rows is not None or options.header is False
+    raw, skipped, comments = _first_lines(body, keep_comments=is_start_given)
+    declared = _SEP_LINE.fullmatch(raw[skipped]) if skipped < len(raw) else None
     skipped += bool(declared)
-    stop = skipped + (_PLAIN_SAMPLE_LINES if _is_plain(raw_lines[skipped:], wanted) else _SAMPLE_LINES)
-    sampled = raw_lines[skipped:stop]
-    whole = ended and sum(map(len, raw_lines[:stop])) == len(body)
+    sampled = raw[skipped : skipped + _SAMPLE_LINES]
     if not sampled or (not ended and all(line.startswith(b"#") for line in sampled)):
         return None
-    lines = [line.decode(codec, "surrogateescape") for line in sampled]
     delimiter = options.delimiter or (declared[1].decode() if declared else None)
-    sample = best_sample(lines, delimiter, whole, settled, wanted)
-    if not any(map(any, sample.rows)):
-        return None
-    dialect = Dialect(sample.delimiter, sample.quote, sample.escape)
-    if not (options.format or declared) and is_prose(name, lines, sample, wanted):
-        return Table(dialect, [], 0, 0, b"", 0, False, True, [], [])
+    quote, escape = proven.get("quote", options.quote), proven.get("escape", options.escape)
+    is_plain = not (options.format or declared or proven) and _is_plain(sampled, wanted)
+    lines = [line.decode(codec, "surrogateescape") for line in (sampled[:_TOP_ROWS] if is_plain else sampled)]
+    is_whole = ended and sum(map(len, raw[: skipped + len(lines)])) == len(body)
+    head = Head(lines, is_whole, delimiter, quote, escape, options.names, wanted)
 
-    notes: list[str] = []
-    header, header_fields = b"", 0
-    doubts_quotes = (
-        settled.quote is None and dialect.quote == '"' and may_be_unquoted(dialect.delimiter, lines)
+    sample = Sample(lines, Dialect(",", '"', "")) if is_plain else find_dialect(head).value
+    dialect = sample.dialect
+    if not sample.rows:
+        return None
+    if not (options.format or declared) and is_prose(name, sample, wanted):
+        return Table(dialect, [], 0, 0, b"", 0, False, True, [], [])
+    start = (
+        0
+        if is_plain or is_start_given
+        else find_start(sample, options.header, [] if options.names else wanted).value
     )
-    _note_dialect(dialect, notes, lines, options, guessed=not delimiter)
-    first = _first_row(sample, options, wanted)
-    if titles := comments + sum(map(any, sample.rows[:first])):
-        notes.append(
-            f"left out {counted(titles, 'title or comment line')} above the table; skip_rows= overrides that"
-        )
-    rows = [row for row in sample.rows[first:] if any(row)]
-    above = skipped + (sample.ends[first - 1] if first else 0)
-    row_names = options.header is not False and not options.names and _has_row_names(rows, dialect.delimiter)
-    if row_names or _has_header(rows, options, wanted, follows_headerless):
-        below = skipped + sample.ends[first]
-        header = b"".join(raw_lines[above:below])
-        if dialect.quote and below > above + 1 and header.count(dialect.quote.encode()) % 2:
-            raise DataError(f"{name}, line {above + 1}: the header has an unclosed quote; {NO_QUOTES}")
-        header, above = header.rstrip(b"\r\n"), below
-        header_fields = len(rows[0]) + row_names
-        if _is_ruler(raw_lines[below:stop], dialect.delimiter):
-            above += 1
-            del rows[1:2]
-            notes.append("left out the line of dashes below the header")
-        if row_names:
-            rows[0] = ["", *rows[0]]
-            notes.append("the header is one name short, so the first field is taken for a row's name")
-        names = options.names or _column_names(rows, notes)
-        if _has_second_header(rows):
-            notes.append("the row below the header may hold units or more names; it was counted as a row")
-    else:
-        names = options.names or [f"column{at + 1}" for at in range(_headless_width(rows))]
+    rows = sample.rows[start:]
+    kind = find_header(
+        Top(sample, start, rows, options.header, options.names, wanted, follows_headerless)
+    ).value
+
+    notes, warnings = _dialect_notes(sample, options, is_guessed=not delimiter), list[str]()
+    if left_out := comments + start:
+        block = longest_run(sample.rows[:start])
+        is_in_doubt = holds_records(block) and all(block[0])
+        what = counted(left_out, "title or comment line")
+        (warnings if is_in_doubt else notes).append(_guess(f"left out {what} above the table", "skip_rows"))
+    above, header, fields = sample.starts[start], b"", 0
+    if kind is Header.NONE:
+        names = options.names or numbered_names(rows)
         if options.header is None and not options.names:
-            notes.append(
-                "the first row looks like data, so the columns are named column1, column2, ...; "
-                "header=True takes it for names"
+            said = "the first row looks like data, so the columns are named column1, column2, ...; "
+            notes.append(Message(said, Option("header", True), " takes it for names"))
+    else:
+        header = b"".join(sampled[above : sample.ends[start]]).rstrip(b"\r\n")
+        if dialect.quote and sample.ends[start] > above + 1 and header.count(dialect.quote.encode()) % 2:
+            place = f"{name}, line {skipped + above + 1}"
+            raise DataError(Message(f"{place}: the header has an unclosed quote; ", NO_QUOTES))
+        cells = rows[0] if kind is Header.NAMES else ["", *rows[0]]
+        if kind is not Header.NAMES:
+            said = _guess(
+                "the header is one name short, so the first field is taken for a row's name", "names"
             )
-    start = sum(map(len, raw_lines[:above]))
-    return Table(dialect, names, start, above, header, header_fields, doubts_quotes, False, notes, [])
+            (notes if kind is Header.ROW_NAMES else warnings).append(said)
+        extra = _rows_below_header(sample, start, options, notes, warnings)
+        above, fields = sample.ends[start + extra], len(cells)
+        names, made_up = (options.names, []) if options.names else column_names(cells, rows[1 + extra :])
+        if made_up:
+            notes.append(f"empty or repeated names became {listed([f'{it!r:.40}' for it in made_up], 8)}")
+    above += skipped
+    doubts = quote is None and dialect.quote == '"' and may_be_unquoted(dialect.delimiter, lines)
+    return Table(
+        dialect, names, sum(map(len, raw[:above])), above, header, fields, doubts, False, notes, warnings
+    )
 
 
 def _first_lines(body: bytes, keep_comments: bool) -> tuple[list[bytes], int, int]:
@@ -130,139 +135,69 @@ def _first_lines(body: bytes, keep_comments: bool) -> tuple[list[bytes], int, in
         lines = body[:size].splitlines(keepends=True)
         if size < len(body):
             lines.pop()
-        skipped = next((at for at, line in enumerate(lines) if line.strip(b"\r\n")), len(lines))
-        below = skipped
-        while below < len(lines) and lines[below].startswith(b"#") and not keep_comments:
-            below += 1
-        enough = any(line.strip(b"\r\n,;\t ") for line in lines[below + 8 : below + _SAMPLE_LINES])
-        if enough or size >= len(body):
-            # Values such as #ff0000 may start every line.
-            is_remark = below < len(lines) or lines[skipped].startswith((b"# ", b"##"))
-            comments = max(below - skipped - _COMMENTS_SAMPLED, 0) if is_remark else 0
-            return lines, skipped + comments, comments
+        blanks = len(list(takewhile(lambda line: not line.strip(b"\r\n"), lines)))
+        marked = [] if keep_comments else list(takewhile(lambda line: line.startswith(b"#"), lines[blanks:]))
+        below = lines[blanks + len(marked) :]
+        if size >= len(body) or any(line.strip(b"\r\n,;\t ") for line in below[_TOP_ROWS:_SAMPLE_LINES]):
+            # The last one may be the header. Values such as #ff0000 have no space, and may start every line.
+            is_remark = len(marked) > _TOP_ROWS and (b" " in marked[0] or marked[0].startswith(b"##"))
+            comments = len(marked) - 1 if is_remark else 0
+            return lines, blanks + comments, comments
         size *= 4
 
 
 def _is_plain(lines: list[bytes], wanted: Sequence[str]) -> bool:
-    """Whether the first line leaves nothing to guess, which spares a small file most of its time."""
-    if not (lines and wanted) or b"\\" in b"".join(lines[:_SAMPLE_LINES]):
-        return False
+    """Whether an even grid of commas under the names asked for leaves the rules nothing to find.
+
+    That spares a small file most of its time.
+    """
     names = lines[0].rstrip().decode(errors="replace").split(",")
-    return len(names) > 1 and all(names) and set(wanted) <= set(names)
-
-
-def _first_row(sample: Sample, options: ReadOptions, wanted: Sequence[str]) -> int:
-    rows = sample.rows
-    top = next(index for index, row in enumerate(rows) if any(row))
-    if options.skip_rows or options.header is False or names_all(rows[top], wanted):
-        return top
-    start = table_start(rows)
-    if wanted and not options.names and not names_all(rows[start], wanted):
-        # Below a gap, or below narrower rows, the names asked for show the header.
-        for index in range(top + 1, len(rows)):
-            set_apart = not any(rows[index - 1]) or all(
-                filled(row) < filled(rows[index]) for row in rows[:index]
-            )
-            if set_apart and names_all(rows[index], wanted):
-                return index
-    return start
-
-
-def _is_ruler(lines: list[bytes], delimiter: str) -> bool:
-    """Whether the first line underlines the names, as SQL clients and Markdown do, and marks no gaps."""
-    if not lines or b"---" not in lines[0] or delimiter == NO_DELIMITER:
+    if not (wanted and set(wanted) <= set(names) and len(names) > 1 and all(map(str.strip, names))):
         return False
-    only_dashes = not lines[0].strip(b"-+: \r\n" + delimiter.encode())
-    return only_dashes and not any(b"---" in line for line in lines[1:])
-
-
-def _has_row_names(rows: list[Row], delimiter: str) -> bool:
-    """R's write.table gives no name to its first column. With commas, such rows are more likely torn."""
-    names, below = rows[0], rows[1:]
-    if len(below) < 4 or any(len(row) != len(names) + 1 for row in below) or not all(names):
+    text = b"".join(lines).rstrip(b"\r\n") + b"\n"
+    if lines[0].translate(None, b"\t;|#/`") != lines[0] or _GAP.search(text):
         return False
-    if delimiter not in "\t " or not any(row[-1] for row in below):
+    if b'\\"' in text or b"'," in text or b",'" in text or b", '" in text:
         return False
-    return len({row[0] for row in below}) == len(below) and not any(map(_is_data, names))
+    outside_quotes = b"".join(text.translate(None, _ALL_BUT_MARKS).split(b'"')[::2])
+    return outside_quotes == (b"," * (len(names) - 1) + b"\n") * text.count(b"\n")
 
 
-def _is_data(cell: str) -> bool:
-    return kind_of(cell).isalpha()
+def _rows_below_header(
+    sample: Sample, start: int, options: ReadOptions, notes: list[str], warnings: list[str]
+) -> int:
+    """How many rows below the header are no data."""
+    count, rows = 0, sample.rows[start + 1 :]
+    if sample.dialect.delimiter != NO_DELIMITER and is_ruler(rows[: _TOP_ROWS - 1]):
+        count += 1
+        notes.append("left out the line of dashes below the header")
+    if options.header and options.skip_rows is not None:
+        return count
+    words = words_over_numbers(rows[count : _TOP_ROWS - 1])
+    if are_units(words):
+        count += 1
+        keep = Option("header", True), " with ", Option("skip_rows")
+        notes.append(Message("left out the row of units below the header; ", *keep, " keeps it"))
+    elif words and rows[count] != sample.rows[start]:
+        warnings.append("the row below the header may hold units or more names; it was counted as a row")
+    return count
 
 
-def _has_second_header(rows: list[Row]) -> bool:
-    if len(rows) < 5 or rows[1] == rows[0]:
-        return False
-    words_over_numbers = any(
-        below[:1].isdigit() and cell and not cell[0].isdigit()
-        for cell, below in zip(rows[1], rows[2], strict=False)
-    )
-    return (
-        words_over_numbers
-        and "number" not in map(kind_of, rows[1])
-        and header_evidence(rows[1], rows[2:]) > 2
-    )
+def _dialect_notes(sample: Sample, options: ReadOptions, is_guessed: bool) -> list[str]:
+    notes: list[str] = []
+    delimiter, quote, escape = sample.dialect
+    if is_guessed and delimiter == NO_DELIMITER:
+        if any(mark in sample.text for mark in DELIMITERS):
+            notes.append(_guess("read as one column, since the first row has no delimiter", "delimiter"))
+    elif is_guessed and delimiter != ",":
+        notes.append(f"fields are separated by {(DELIMITERS | RARE_DELIMITERS)[delimiter]}")
+    if options.quote is None and quote != '"':
+        how = "fields are in single quotes" if quote else "quotes do not pair up, so they are plain text"
+        notes.append(_guess(how, "quote"))
+    if options.escape is None and escape:
+        notes.append(_guess("quotes are escaped by backslashes", "escape", ""))
+    return notes
 
 
-def _note_dialect(
-    dialect: Dialect, notes: list[str], lines: list[str], options: ReadOptions, guessed: bool
-) -> None:
-    if guessed and dialect.delimiter == NO_DELIMITER:
-        if any(mark in line for line in lines for mark in DELIMITERS):
-            notes.append("read as one column, since the first row has no delimiter; delimiter= sets one")
-    elif guessed and dialect.delimiter != ",":
-        notes.append(f"fields are separated by {DELIMITER_NAMES[dialect.delimiter]}")
-    if options.quote is None and dialect.quote != '"':
-        how = (
-            "fields are in single quotes"
-            if dialect.quote
-            else "quotes do not pair up, so they are plain text"
-        )
-        notes.append(f"{how}; quote= overrides that")
-    if options.escape is None and dialect.escape:
-        notes.append("quotes are escaped by backslashes; escape='' overrides that")
-
-
-def _has_header(
-    rows: list[Row], options: ReadOptions, wanted: Sequence[str], follows_headerless: bool
-) -> bool:
-    if options.header is not None:
-        return options.header
-    if options.names:
-        same = list(map(loosely, rows[0][: len(options.names)])) == list(map(loosely, options.names))
-        return same or header_evidence(rows[0], rows[1:]) > 2
-    if names_all(rows[0], wanted):
-        return True
-    evidence = header_evidence(rows[0], rows[1:])
-    return evidence > 0 or (evidence == 0 and not follows_headerless)
-
-
-def _headless_width(rows: list[Row]) -> int:
-    usual = Counter(map(len, rows)).most_common(1)[0][0]
-    width = max(usual, len(rows[0]))
-    return max(used_width(row) for row in rows if len(row) <= width)
-
-
-def _column_names(rows: list[Row], notes: list[str]) -> list[str]:
-    header = rows[0]
-    width = used_width(header)
-    if width < len(header):  # a delimiter ends each line, or the last columns have no names
-        width = min(len(header), max(map(used_width, rows)))
-    names = header[:width]
-    if names[0].startswith("# ") and filled(names) > 1 and not names[0].startswith("# of "):
-        names[0] = names[0][2:].strip()
-    names[0] = names[0].removeprefix("#Fields:").strip()
-    if filled(names) == width == len(set(names)):
-        return names
-    taken, renamed, copies = set(names), [], Counter[str]()
-    for position, name in enumerate(names):
-        copies[name] += 1
-        if not name or copies[name] > 1:
-            stem, copy = (name, copies[name]) if name else (f"column{position + 1}", 1)
-            while (candidate := stem if copy == 1 else f"{stem}_{copy}") in taken:
-                copy += 1
-            taken.add(candidate)
-            names[position] = candidate
-            renamed.append(f"{candidate!r:.40}")
-    notes.append(f"empty or repeated names became {', '.join(renamed[:8])}{', ...' * (len(renamed) > 8)}")
-    return names
+def _guess(text: str, option: str, value: object = None) -> Message:
+    return Message(f"{text}; ", Option(option, value), " overrides that")

@@ -1,0 +1,97 @@
+"""What every step of detection works with: the first rows as one dialect reads them, and ordered rules."""
+
+import csv
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from ....base.names import loosely
+
+Row = list[str]
+T = TypeVar("T")
+
+
+class Decision(NamedTuple, Generic[T]):
+    value: T
+    reason: str  # the name of the rule that decided
+
+
+def decide(rules: Sequence[Callable[..., T | None]], default: T, *facts: object) -> Decision[T]:
+    """The answer of the first rule that has one."""
+    for rule in rules:
+        if (value := rule(*facts)) is not None:
+            return Decision(value, rule.__name__)
+    return Decision(default, "default")
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    quote: str  # "" for none
+    escape: str  # "" for none
+
+    def reader(self, lines: list[str], strict: bool = False) -> Any:
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=self.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            escapechar=self.escape or None,
+            skipinitialspace=self.delimiter != " ",
+            strict=strict,
+        )
+
+
+class Sample:
+    """The rows of some lines that are not blank. Row i takes up `lines[starts[i] : ends[i]]`."""
+
+    def __init__(self, lines: list[str], dialect: Dialect) -> None:
+        self.lines, self.text, self.dialect = lines, "".join(lines), dialect
+        self.rows: list[Row] = []
+        self.starts: list[int] = []
+        self.ends: list[int] = []
+        reader, start = dialect.reader(lines), 0
+        with suppress(csv.Error):  # an overlong field ends the sample
+            for fields in reader:
+                if any(row := list(map(str.strip, fields))):
+                    self.rows.append(row)
+                    self.starts.append(start)
+                    self.ends.append(reader.line_num)
+                start = reader.line_num
+        if not start:
+            self.rows, self.starts, self.ends = [lines[0].strip().split(dialect.delimiter)], [0], [1]
+        self.records = [row for row in self.rows if not is_comment(row)] or self.rows
+        widths = Counter(len(row) for row in self.records if len(row) > 1)
+        self.width = max(widths, key=lambda width: (widths[width], width), default=1)  # the usual one
+        self.evenness = widths[self.width] / len(self.records) if widths else 0  # the share that has it
+
+    def follows_gap(self, index: int) -> bool:
+        return self.starts[index] > self.ends[index - 1]
+
+
+def is_comment(row: Row) -> bool:
+    # A first column may be named "#".
+    return row[0].startswith(("#", "//", "```")) and (row[0] != "#" or filled(row) == 1)
+
+
+def filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def used_width(row: Row) -> int:
+    """How many fields a row has, without the empty ones at its end."""
+    width = len(row)
+    while width and not row[width - 1]:
+        width -= 1
+    return width
+
+
+def longest_run(rows: Sequence[Row]) -> list[Row]:
+    """The most rows in succession that have one number of fields, above one."""
+    return max((list(run) for width, run in groupby(rows, len) if width > 1), key=len, default=[])
+
+
+def names_all(row: Row, wanted: Sequence[str]) -> bool:
+    """Whether names were asked for, and the row holds them all."""
+    return bool(wanted) and (set(wanted) <= set(row) or set(map(loosely, wanted)) <= set(map(loosely, row)))
