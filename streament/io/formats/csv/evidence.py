@@ -7,9 +7,20 @@ from functools import cache
 
 from .sample import Row, decide
 
-USUAL_NAMES = frozenset(
-    "id key name type kind code value label title text word user category country city date time".split()
-)
+USUAL_NAMES = {
+    "id",
+    "key",
+    "name",
+    "type",
+    "kind",
+    "code",
+    "value",
+    "label",
+    "word",
+    "user",
+    "country",
+    "date",
+}
 _NO_VALUE = frozenset(["", "?", "-", ".", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "\\N"])
 _COLUMNS_JUDGED = 40
 _VALUES_JUDGED = 12
