@@ -34,7 +34,8 @@ def some(fields: Sequence[str], rng: random.Random) -> list[str]:
 
 
 def check_lines(data: bytes, rng: random.Random) -> None:
-    compare(LineScanner(False), lambda line: [line], data, rng)
+    trim = rng.random() < 0.5
+    compare(LineScanner(False, trim), lambda line: [line.rstrip(b" \t") if trim else line], data, rng)
 
 
 def check_named(kind: Any, twin: Any, names: Sequence[str], data: bytes, rng: random.Random) -> None:

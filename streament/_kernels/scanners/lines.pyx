@@ -170,15 +170,20 @@ cdef inline bint is_blank(const uint8_t* text, Py_ssize_t start, Py_ssize_t end)
 
 @cython.final
 cdef class LineScanner(LineFormatScanner):
-    """One column: the whole line."""
+    """One column: the whole line or, with trim, the line without the white space at its end."""
 
-    def __init__(self, bint strict):
+    cdef bint trim
+
+    def __init__(self, bint strict, bint trim=False):
         LineFormatScanner.__init__(self, 1, strict)
+        self.trim = trim
 
     cdef void mark(self, const uint64_t* masks, size_t chunks) noexcept nogil:
         pass
 
     cdef int read_line(self, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
+        while self.trim and self.text[end - 1] in b" \t":
+            end -= 1
         put(self, 0, field_key(self.text + start, end - start))
         note_present(self, 0, True)
         return ROW
