@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Sequence
+from itertools import dropwhile
 from typing import NamedTuple
 
 from .evidence import Verdict, has_names, judge, kind_of
@@ -49,7 +50,7 @@ def _fields_in(quote: str, delimiter: str, text: str) -> int:
 def may_be_unquoted(delimiter: str, lines: list[str]) -> bool:
     """Whoever writes tabs or pipes may never have heard of quoting, unless these lines show otherwise."""
     text = "".join(lines)
-    if delimiter not in "\t|" or ('""' in text and re.search(r'(?<![^\t|\r\n])"[^"]++""', text)):
+    if delimiter not in "\t|" or ('"' in text and re.search(r'(?<![^\t|\r\n])"[^"]++""', text)):
         return False
     return _fields_in('"', delimiter, text) < len(lines) / 2
 
@@ -104,7 +105,7 @@ PREFERENCES: dict[str, Callable[[Sample], float]] = {
 
 
 def names_given(head: Head, best: Sample) -> Sample | None:
-    if not head.names or best.width == 1:
+    if not head.names:
         return None
     return head.read(NO_DELIMITER) if len(head.names) == 1 and is_punctuation(best) else best
 
@@ -119,16 +120,15 @@ def header_below_titles(head: Head, best: Sample) -> Sample | None:
 
 
 def rows_below_title_split(head: Head, best: Sample) -> Sample | None:
-    if best.width == 1:
+    table = list(dropwhile(lambda row: len(row) == 1, best.records))
+    if not table or sum(len(row) > 1 for row in table) < 0.8 * len(table):
         return None
-    first = next(row for row in best.records if len(row) > 1)
-    table = best.records[best.records.index(first) :]
-    if sum(len(row) > 1 for row in table) < 0.8 * len(table) or len(table) == 1 < len(best.records) - 1:
-        return None
-    if has_names(table) or names_all(first, head.wanted):
+    if has_names(table):
         return best
+    if len(table) == 1 and len(best.records) > 2:
+        return None
     is_remark = best.records[0][0].startswith(("|", "%"))  # the comments of C4.5 and MATLAB
-    has_title = is_remark or best.follows_gap(best.rows.index(first)) or not is_punctuation(best)
+    has_title = is_remark or best.rows.index(table[0]) in best.gaps or not is_punctuation(best)
     return best if has_title and not names_all(best.records[0], head.wanted) else None
 
 
@@ -138,10 +138,9 @@ def spaced_table(head: Head, best: Sample) -> Sample | None:
         return head.read(" ")
     if " " not in head.lines[0] or (spaced := head.read(" ")).evenness < 1 or spaced.width < 3:
         return None
-    top, numbers = spaced.records[0], [kind_of(cell) == "number" for cell in spaced.records[-1]]
-    is_headed = len(spaced.records) > 4 and spaced.width > 3 and all(top) and not any(map(kind_of, top))
-    has_data = sum(map(bool, map(kind_of, spaced.records[-1]))) > 2
-    return spaced if all(numbers) or (is_headed and has_data) else None
+    kinds = [kind for kind in map(kind_of, spaced.records[-1]) if kind]
+    is_headed = len(kinds) > 2 and not any(map(kind_of, spaced.records[0]))
+    return spaced if is_headed or kinds.count("number") == spaced.width else None
 
 
 def splits_into_names_asked_for(head: Head, best: Sample) -> Sample | None:
@@ -171,8 +170,8 @@ def find_dialect(head: Head) -> Decision[Sample]:
     text = "".join(head.lines)
     marks = [mark for mark in DELIMITERS if mark in text and mark not in (head.quote, head.escape)]
     samples = [head.read(mark) for mark in marks or [NO_DELIMITER]]
-    if not all(sample.rows for sample in samples):
-        return Decision(min(samples, key=lambda sample: len(sample.rows)), "blank")
+    if blank := next((sample for sample in samples if not sample.rows), None):
+        return Decision(blank, "blank")
     for preference in PREFERENCES.values():
         if len(samples) > 1:
             merits = list(map(preference, samples))

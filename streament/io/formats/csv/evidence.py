@@ -23,8 +23,10 @@ USUAL_NAMES = {
 }
 _NO_VALUE = frozenset(["", "?", "-", ".", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "\\N"])
 _COLUMNS_JUDGED = 40
+_COLUMNS_ENOUGH = 3  # if all of them have a name over data
 _VALUES_JUDGED = 12
 _TINY_TABLE = 3  # rows
+_DIGITS = re.compile(r"\d+")
 _KINDS = (
     r"(?P<address>\d+\.\d+\.\d+\.\d+|[\da-f]{0,4}(?::[\da-f]{0,4}){3,7})"
     r"|(?P<number>[-+(]?[$€£]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?[%)]?)"
@@ -75,45 +77,44 @@ def is_nearly_all(marks: list[str | None]) -> bool:
 
 
 def _shape(cell: str) -> str | None:
-    masked, numbers = re.subn(r"\d+", "#", cell)
+    masked, numbers = _DIGITS.subn("#", cell)
     return masked if numbers else None
 
 
 def _is_year(cell: str) -> bool:
-    return len(cell) == 4 and cell.isdecimal() and "1800" <= cell < "2100"
+    return cell.isdecimal() and len(cell) == 4 and "1800" <= cell < "2100"
 
 
 def evidence_of(cell: str, below: list[str]) -> Evidence:
     if cell in _NO_VALUE:
         return Evidence.NONE
-    if _is_year(cell) and below and not any(value.isdigit() and len(value) in (3, 4) for value in below):
+    if _is_year(cell) and below and not any(re.fullmatch(r"\d{3,4}", value) for value in below):
         return Evidence.ODD_ONE_OUT
-    kinds, shapes = (list(map(mark, below[:_VALUES_JUDGED])) for mark in (kind_of, _shape))
-    if kind_of(cell) and kind_of(cell) in kinds:
+    kind, kinds = kind_of(cell), list(map(kind_of, below[:_VALUES_JUDGED]))
+    if kind and kind in kinds:
         return Evidence.SAME_KIND
     if cell in below:
         is_only_repeat = len(set(below)) == len(below) > _VALUES_JUDGED
         return Evidence.NONE if is_only_repeat else Evidence.COMES_AGAIN
     if is_nearly_all(kinds):
         return Evidence.NAME_OVER_DATA
+    shapes = list(map(_shape, below[:_VALUES_JUDGED]))
     if _shape(cell) and _shape(cell) in shapes:
         return Evidence.SAME_SHAPE
-    has_few_values = len(below) >= 8 and len(set(below)) <= len(below) / 4
+    has_few_values = 0 < len(set(below)) <= len(below) / 4
     return Evidence.ODD_ONE_OUT if has_few_values or is_nearly_all(shapes) else Evidence.NONE
 
 
 def counts_up(cells: Row) -> bool:
-    first = cells[0][:9]
-    return first.isdecimal() and cells == [str(int(first) + step) for step in range(len(cells))]
+    return cells[0][:9].isdecimal() and cells == [str(int(cells[0][:9]) + at) for at in range(len(cells))]
 
 
 def numbered_columns(row: Row, below: list[Row], found: Counter[Evidence]) -> Verdict | None:
     numbers = row if row[0].isdigit() else row[1:]
     is_numbered = len(numbers) > 2 and numbers[0] in ("0", "1") and counts_up(numbers)
-    is_alone = below and row not in below and not counts_up(below[0])
-    if (is_numbered and is_alone) or row == ["", "0", "1"]:  # the latter beside the index of pandas
-        return Verdict.NAMES if found[Evidence.NAME_OVER_DATA] else Verdict.LIKELY_NAMES
-    return None
+    is_alone = below and not counts_up(below[0])
+    beside_index = row == ["", "0", "1"]  # as pandas writes it
+    return Verdict.LIKELY_NAMES if (is_numbered and is_alone) or beside_index else None
 
 
 def years_in_order(row: Row, below: list[Row], found: Counter[Evidence]) -> Verdict | None:
@@ -131,7 +132,7 @@ def lone_row_of_data(row: Row, below: list[Row], found: Counter[Evidence]) -> Ve
 
 def frequent_row(row: Row, below: list[Row], found: Counter[Evidence]) -> Verdict | None:
     """Files that were joined repeat their header too, but seldom."""
-    is_frequent = below.count(row) > 1 and (below.count(row) > len(below) / 5 or below[0] == row)
+    is_frequent = below.count(row) > max(1, len(below) / 5)
     return Verdict.DATA if is_frequent and not found[Evidence.NAME_OVER_DATA] else None
 
 
@@ -159,7 +160,11 @@ def judge(rows: list[Row]) -> Verdict:
     """What the first of these rows holds."""
     row, *below = rows
     others = [other for other in below if other != row]
-    found = Counter(evidence_of(cell, column(others, at)) for at, cell in enumerate(row[:_COLUMNS_JUDGED]))
+    found = Counter[Evidence]()
+    for at, cell in enumerate(row[:_COLUMNS_JUDGED]):
+        found[evidence_of(cell, column(others, at))] += 1
+        if found[Evidence.NAME_OVER_DATA] == found.total() == _COLUMNS_ENOUGH:
+            break
     return decide(RULES, Verdict.UNKNOWN, row, below, found).value
 
 

@@ -56,12 +56,12 @@ def row_names_of_r(sample: Sample, start: int) -> bool:
 
 
 def quoted_row_names(top: Top) -> Header | None:
-    return Header.ROW_NAMES if not top.names and row_names_of_r(top.sample, top.start) else None
+    return Header.ROW_NAMES if row_names_of_r(top.sample, top.start) else None
 
 
 def bare_row_names(top: Top) -> Header | None:
     """With commas, such rows are more likely torn. Under "id" or "name", the last name is the one missing."""
-    if top.names or top.sample.dialect.delimiter not in "\t " or not _is_one_name_short(top.rows):
+    if top.sample.dialect.delimiter not in "\t " or not _is_one_name_short(top.rows):
         return None
     names, first = top.rows[:2]
     if any(map(kind_of, names)) or re.fullmatch(_ID_NAME, names[0]):
@@ -82,7 +82,8 @@ def names_given(top: Top) -> Header | None:
     if not top.names:
         return None
     is_repeated = list(map(loosely, top.rows[0][: len(top.names)])) == list(map(loosely, top.names))
-    return Header.NAMES if is_repeated or judge(top.rows) is Verdict.NAMES else Header.NONE
+    is_header = top.has_header or is_repeated or judge(top.rows) is Verdict.NAMES
+    return Header.NAMES if is_header else Header.NONE
 
 
 def holds_names_asked_for(top: Top) -> Header | None:
@@ -95,7 +96,7 @@ def looks_like_data(top: Top) -> Header | None:
     return Header.NONE if is_data else None
 
 
-RULES = [quoted_row_names, bare_row_names, header_given, names_given, holds_names_asked_for, looks_like_data]
+RULES = [names_given, quoted_row_names, bare_row_names, header_given, holds_names_asked_for, looks_like_data]
 
 
 def find_header(top: Top) -> Decision[Header]:

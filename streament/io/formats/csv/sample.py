@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import filterfalse, groupby
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ....base.names import loosely
@@ -51,23 +51,25 @@ class Sample:
         self.rows: list[Row] = []
         self.starts: list[int] = []
         self.ends: list[int] = []
+        self.gaps: set[int] = set()  # the rows that follow a blank one
         reader, start = dialect.reader(lines), 0
         with suppress(csv.Error):  # an overlong field ends the sample
             for fields in reader:
-                if any(row := list(map(str.strip, fields))):
+                row = list(map(str.strip, fields))
+                if any(row):
                     self.rows.append(row)
                     self.starts.append(start)
                     self.ends.append(reader.line_num)
+                else:
+                    self.gaps.add(len(self.rows))
                 start = reader.line_num
         if not start:
             self.rows, self.starts, self.ends = [lines[0].strip().split(dialect.delimiter)], [0], [1]
-        self.records = [row for row in self.rows if not is_comment(row)] or self.rows
-        widths = Counter(len(row) for row in self.records if len(row) > 1)
+        self.records = list(filterfalse(is_comment, self.rows)) or self.rows
+        widths = Counter(map(len, self.records))
+        del widths[1]
         self.width = max(widths, key=lambda width: (widths[width], width), default=1)  # the usual one
         self.evenness = widths[self.width] / len(self.records) if widths else 0  # the share that has it
-
-    def follows_gap(self, index: int) -> bool:
-        return self.starts[index] > self.ends[index - 1]
 
 
 def is_comment(row: Row) -> bool:

@@ -21,7 +21,7 @@ class Rest:
         # Rows with empty ends are common, and so are many titles above few rows.
         self.width = max(widths[len(widths) * 3 // 4], used_width(run[0]) if len(run) > 2 else 1)
         places = range(1, min(len(rows), _MOST_ROWS_ABOVE))
-        self.gaps = [at for at in places if sample.follows_gap(top + at) and not is_comment(rows[at])]
+        self.gaps = [at for at in places if top + at in sample.gaps and not is_comment(rows[at])]
         self.first_full = (
             0 if self._is_full(rows[0]) else next((at for at in places if self._is_full(rows[at])), 0)
         )
@@ -31,8 +31,7 @@ class Rest:
 
     def is_narrower(self, count: int) -> bool:
         """Whether the first rows have fewer fields than the two that follow."""
-        following = self.rows[count : count + 2]
-        return len(following) == 2 and max(map(len, self.rows[:count])) < min(map(len, following))
+        return max(map(len, self.rows[:count])) < min(map(len, self.rows[count : count + 2]))
 
 
 def holds_records(rows: list[Row]) -> bool:
@@ -41,7 +40,7 @@ def holds_records(rows: list[Row]) -> bool:
     if len(records) < 3:
         return False
     kinds = (list(map(kind_of, column(records, at))) for at in range(len(records[0])))
-    return not _are_labelled(records) or any(len(found) > 2 and is_nearly_all(found) for found in kinds)
+    return not _are_labelled(records) or any(map(is_nearly_all, kinds))
 
 
 def _are_labelled(rows: list[Row]) -> bool:
@@ -58,17 +57,14 @@ def comments(rest: Rest) -> int | None:
     rows, count = rest.rows, len(list(takewhile(is_comment, rest.rows)))
     if count in (0, len(rows)):
         return None
-    verdict = judge(rows[count:])
-    if verdict is Verdict.NAMES or filled(rows[count - 1]) < rest.width or rows[count - 1][0].startswith("`"):
+    last = rows[count - 1]
+    if filled(last) < rest.width or last[0].startswith("`") or has_names(rows[count:]):
         return count
-    if rows[count - 1][0].startswith("# "):
-        is_header = verdict is Verdict.DATA or has_names(rows[count - 1 :])
-        return (count - 1 if is_header else count) or None
-    if verdict is Verdict.LIKELY_NAMES and not rest.has_header:
+    if last[0].startswith("# ") and judge(rows[count:]) is not Verdict.DATA:
         return count
     while count > 1 and filled(rows[count - 2]) >= rest.width and " " not in rows[count - 2][0]:
         count -= 1
-    return count - 1 or None
+    return count - 1
 
 
 def one_name_of_r(rest: Rest) -> int | None:
@@ -80,12 +76,12 @@ def facts_above_header(rest: Rest) -> int | None:
     """Lines such as "Exported,2024-01-31", a gap, and a header."""
     for gap in rest.gaps:
         facts, table = rest.rows[:gap], rest.rows[gap:]
-        if filled(table[0]) < 2 or table[0] in facts:
+        if table[0] in facts or filled(table[0]) == 1:
             continue
         if rest.is_narrower(gap):
             if has_names(table) and not _is_table(facts):
                 return gap
-        elif len(table) > 2 and not any(map(kind_of, table[0])) and judge(table) is Verdict.NAMES:
+        elif not any(map(kind_of, table[0])) and judge(table) is Verdict.NAMES:
             is_header = not any(map(kind_of, facts[0])) and (gap == 1 or has_names(facts))
             is_padded = max(map(used_width, facts)) < used_width(table[0])
             if is_padded or not (holds_records(facts) or is_header):
@@ -115,7 +111,7 @@ def titles_above_header(rest: Rest) -> int | None:
 def titles_of_one_field(rest: Rest) -> int | None:
     """Lines that have no delimiter, or only empty fields and a gap after them."""
     count = len(list(takewhile(lambda row: len(row) == 1, rest.rows)))
-    if not count and rest.width > 1 and rest.gaps and not rest.has_header:
+    if rest.gaps and rest.width > 1 and not (count or rest.has_header):
         count = rest.gaps[0] if max(map(used_width, rest.rows[: rest.gaps[0]])) == 1 else 0
     if count in (0, len(rest.rows)):
         return None
@@ -127,12 +123,10 @@ def facts_above_data(rest: Rest) -> int | None:
     """Labels and their values above a table that has no header."""
     count = rest.gaps[0] if rest.gaps else rest.first_full
     facts, table = rest.rows[:count], rest.rows[count:]
-    if not count or rest.has_header or len(table) < 2 or holds_records(facts):
+    if not count or rest.has_header or len(table) < 2 or holds_records(facts) or not _are_labelled(facts):
         return None
-    if not (
-        any(kind_of(cell) for row in facts for cell in row[1:]) or count > 1 or facts[0][0].endswith(":")
-    ):
-        return None  # a header that lacks names
+    if count == 1 and not any(map(kind_of, facts[0])):  # a header that lacks names
+        return None
     if rest.gaps and rest.is_narrower(count):
         return count
     is_narrow = max(map(used_width, facts)) < min(map(used_width, table))

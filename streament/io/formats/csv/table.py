@@ -31,8 +31,8 @@ _SAMPLE_LINES = 100
 _SAMPLE_BYTES = 32 << 10
 _TOP_ROWS = 8  # enough to judge the rows just below a header
 _SEP_LINE = re.compile(rb'(?i)"?sep=([\t -~])"?[,;\t]*\s*')
-_GAP = re.compile(rb'\n[ ",]*[\r\n]')
-_ALL_BUT_MARKS = bytes(byte for byte in range(256) if byte not in b',"\n')
+_GAP = re.compile(rb'\n[ ",;|\t]*[\r\n]')
+_ALL_BUT_MARKS = bytes(set(range(256)) - set(b'\t;,|"\n'))
 
 
 class Table(NamedTuple):
@@ -72,12 +72,15 @@ def detect_table(
         return None
     delimiter = options.delimiter or (declared[1].decode() if declared else None)
     quote, escape = proven.get("quote", options.quote), proven.get("escape", options.escape)
-    is_plain = not (options.format or declared or proven) and _is_plain(sampled, wanted)
-    lines = [line.decode(codec, "surrogateescape") for line in (sampled[:_TOP_ROWS] if is_plain else sampled)]
+    plain = None if options.format or declared or proven else _plain_delimiter(sampled)
+    # Only the guess of a header needs many rows, and the names asked for may spare it.
+    if plain and wanted and set(wanted) <= set(sampled[0].rstrip().decode(errors="replace").split(plain)):
+        sampled = sampled[:_TOP_ROWS]
+    lines = [line.decode(codec, "surrogateescape") for line in sampled]
     is_whole = ended and sum(map(len, raw[: skipped + len(lines)])) == len(body)
     head = Head(lines, is_whole, delimiter, quote, escape, options.names, wanted)
 
-    sample = Sample(lines, Dialect(",", '"', "")) if is_plain else find_dialect(head).value
+    sample = Sample(lines, Dialect(plain, '"', "")) if plain else find_dialect(head).value
     dialect = sample.dialect
     if not sample.rows:
         return None
@@ -85,7 +88,7 @@ def detect_table(
         return Table(dialect, [], 0, 0, b"", 0, False, True, [], [])
     start = (
         0
-        if is_plain or is_start_given
+        if plain or is_start_given
         else find_start(sample, options.header, [] if options.names else wanted).value
     )
     rows = sample.rows[start:]
@@ -146,21 +149,23 @@ def _first_lines(body: bytes, keep_comments: bool) -> tuple[list[bytes], int, in
         size *= 4
 
 
-def _is_plain(lines: list[bytes], wanted: Sequence[str]) -> bool:
-    """Whether an even grid of commas under the names asked for leaves the rules nothing to find.
-
-    That spares a small file most of its time.
-    """
-    names = lines[0].rstrip().decode(errors="replace").split(",")
-    if not (wanted and set(wanted) <= set(names) and len(names) > 1 and all(map(str.strip, names))):
-        return False
+def _plain_delimiter(lines: list[bytes]) -> str | None:
+    """The delimiter of an even grid under a full first line, where the first two steps would find nothing."""
     text = b"".join(lines).rstrip(b"\r\n") + b"\n"
-    if lines[0].translate(None, b"\t;|#/`") != lines[0] or _GAP.search(text):
-        return False
-    if b'\\"' in text or b"'," in text or b",'" in text or b", '" in text:
-        return False
-    outside_quotes = b"".join(text.translate(None, _ALL_BUT_MARKS).split(b'"')[::2])
-    return outside_quotes == (b"," * (len(names) - 1) + b"\n") * text.count(b"\n")
+    marks = text.translate(None, _ALL_BUT_MARKS)
+    outside_quotes = b"".join(marks.split(b'"')[::2])
+    top = lines[0].translate(None, _ALL_BUT_MARKS).removesuffix(b"\n")
+    if len(set(top)) != 1 or b'"' in top or not all(map(bytes.strip, lines[0].split(top[:1]))):
+        return None
+    if lines[0].lstrip().startswith((b"#", b"/", b"`")) or _GAP.search(text):
+        return None
+    if b"\\" in text or (b"'" in text and top[:1] + b"'" in text.replace(b" ", b"").replace(b"\n", top[:1])):
+        return None
+    if b'"' in marks and top[:1] in b"\t|":
+        return None
+    others = b"\t;,|".replace(top[:1], b"")
+    is_even = outside_quotes.translate(None, others) == (top + b"\n") * text.count(b"\n")
+    return chr(top[0]) if is_even else None
 
 
 def _rows_below_header(

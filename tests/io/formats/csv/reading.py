@@ -18,3 +18,9 @@ def reading(text, **given):
         return PROSE
     is_numbered = table.names == [f"column{at + 1}" for at in range(len(table.names))]
     return f"#{len(table.names)}" if is_numbered else "|".join(table.names), table.lines
+
+
+def rows(pattern, count=8):
+    """Lines in which @ is 1, 2, ... and ~ is aa, bb, ..."""
+    lines = (pattern.replace("@", str(n + 1)).replace("~", chr(ord("a") + n % 26) * 2) for n in range(count))
+    return "".join(line + "\n" for line in lines)

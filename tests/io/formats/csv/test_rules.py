@@ -2,7 +2,7 @@
 
 import pytest
 
-from streament.io.formats.csv import dialect, evidence, header, prose, start
+from streament.io.formats.csv import dialect, evidence, header, prose, start, table
 
 from .reading import PROSE, reading
 
@@ -49,10 +49,10 @@ CASES = {
         "names_asked_for_below_titles": case("Report\n\ncity\nBern\n", "city", 3, wanted=["city"]),
     },
     (header, "RULES"): {
+        "names_given": case("a,b\nc,d\n", "x|y", 0, names=["x", "y"]),
         "quoted_row_names": case('"kind","n"\n"1","a",0\n', "column1|kind|n", 1),
         "bare_row_names": case("s1\ts2\nTP53\t1\t2\nEGFR\t3\t4\n", "column1|s1|s2", 1),
         "header_given": case("1,2\n3,4\n", "1|2", 1, header=True),
-        "names_given": case("a,b\nc,d\n", "x|y", 0, names=["x", "y"]),
         "holds_names_asked_for": case("5;7\n3;4\n", "5|7", 1, wanted=["7"]),
         "looks_like_data": case("1,2\n3,4\n", "#2", 0),
     },
@@ -80,6 +80,8 @@ def test_every_rule_has_a_sample(module, attribute):
 @pytest.mark.parametrize(("module", "attribute", "name"), RULES)
 def test_a_sample_is_misread_without_its_rule(monkeypatch, module, attribute, name):
     text, expected, given = CASES[module, attribute][name]
+    assert reading(text, **given) == expected
+    monkeypatch.setattr(table, "_plain_delimiter", lambda lines: None)
     assert reading(text, **given) == expected
     rules = getattr(module, attribute)
     others = {other: rule for other, rule in named(rules).items() if other != name}

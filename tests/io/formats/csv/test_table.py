@@ -6,14 +6,7 @@ import pytest
 
 from streament.io.formats.csv import table as table_module
 
-from .reading import PROSE, detected, reading
-
-
-def rows(pattern, count=8):
-    return "".join(
-        pattern.replace("@", str(n + 1)).replace("~", "abcdefghijklmnopqrstuvwxyz"[n % 26] * 2) + "\n"
-        for n in range(count)
-    )
+from .reading import PROSE, detected, reading, rows
 
 
 SUMMARY = "Description,,Summary Amt.\n" + rows("Total ~,,@.50", 4) + "\n"
@@ -190,10 +183,11 @@ def test_the_quick_path_agrees_with_the_rules(monkeypatch):
         lines = generator.choices(generator.sample(usual, 3), k=generator.randrange(14))
         for line in generator.sample(rare, generator.randrange(2)):
             lines.insert(generator.randrange(len(lines) + 1), line)
-        top = generator.choice(["k,n", "k,2020", "k,n;m", "#x,k", "k,", "k, "])
-        texts.append(generator.choice(["\n", "\r\n", "\r"]).join([top, *lines, ""]))
-    quick = [detected(text, wanted=["k"]) for text in texts]
-    assert sum(table_module._is_plain(text.encode().splitlines(True), ["k"]) for text in texts) > 100
-    monkeypatch.setattr(table_module, "_is_plain", lambda lines, wanted: False)
-    for text, table in zip(texts, quick, strict=True):
-        assert detected(text, wanted=["k"]) == table, text
+        top = generator.choice(["k,n", "k,2020", "k,n;m", "#x,k", "k,", "k, ", "'k','n'"])
+        text = generator.choice(["\n", "\r\n", "\r"]).join([top, *lines, ""])
+        texts.append((text.replace(",", generator.choice(",,;\t|")), generator.choice([[], ["k"]])))
+    quick = [detected(*given) for given in texts]
+    assert sum(bool(table_module._plain_delimiter(text.encode().splitlines(True))) for text, _ in texts) > 100
+    monkeypatch.setattr(table_module, "_plain_delimiter", lambda lines: None)
+    for given, table in zip(texts, quick, strict=True):
+        assert detected(*given) == table, given
