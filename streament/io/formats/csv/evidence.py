@@ -160,7 +160,7 @@ def judge(rows: list[Row]) -> Verdict:
     """What the first of these rows holds."""
     row, *below = rows
     others = [other for other in below if other != row]
-    found = Counter[Evidence]()
+    found: Counter[Evidence] = Counter()
     for at, cell in enumerate(row[:_COLUMNS_JUDGED]):
         found[evidence_of(cell, column(others, at))] += 1
         if found[Evidence.NAME_OVER_DATA] == found.total() == _COLUMNS_ENOUGH:

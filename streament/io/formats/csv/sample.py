@@ -4,6 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import filterfalse, groupby
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -65,11 +66,21 @@ class Sample:
                 start = reader.line_num
         if not start:
             self.rows, self.starts, self.ends = [lines[0].strip().split(dialect.delimiter)], [0], [1]
-        self.records = list(filterfalse(is_comment, self.rows)) or self.rows
-        widths = Counter(map(len, self.records))
-        del widths[1]
-        self.width = max(widths, key=lambda width: (widths[width], width), default=1)  # the usual one
-        self.evenness = widths[self.width] / len(self.records) if widths else 0  # the share that has it
+
+    @cached_property
+    def records(self) -> list[Row]:
+        return list(filterfalse(is_comment, self.rows)) or self.rows
+
+    @cached_property
+    def width(self) -> int:
+        """The usual number of fields, among the rows that have several."""
+        counts = Counter(map(len, self.records))
+        return max(counts.keys() - {1}, key=lambda width: (counts[width], width), default=1)
+
+    @cached_property
+    def evenness(self) -> float:
+        """The share of rows that have that number."""
+        return list(map(len, self.records)).count(self.width) / len(self.records) if self.width > 1 else 0
 
 
 def is_comment(row: Row) -> bool:

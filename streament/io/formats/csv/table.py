@@ -48,6 +48,14 @@ class Table(NamedTuple):
     warnings: list[str]
 
 
+class _Remarks(NamedTuple):
+    notes: list[str]
+    warnings: list[str]
+
+    def add(self, text: str, is_in_doubt: bool = False) -> None:
+        (self.warnings if is_in_doubt else self.notes).append(text)
+
+
 def detect_table(
     name: str,
     body: bytes,
@@ -72,63 +80,46 @@ def detect_table(
         return None
     delimiter = options.delimiter or (declared[1].decode() if declared else None)
     quote, escape = proven.get("quote", options.quote), proven.get("escape", options.escape)
-    plain = None if options.format or declared or proven else _plain_delimiter(sampled)
+    may_be_plain = quote is None and escape is None and not options.names
+    plain = _plain_delimiter(sampled) if may_be_plain else None
+    if delimiter and delimiter != plain:
+        plain = None
     # Only the guess of a header needs many rows, and the names asked for may spare it.
     if plain and wanted and set(wanted) <= set(sampled[0].rstrip().decode(errors="replace").split(plain)):
         sampled = sampled[:_TOP_ROWS]
     lines = [line.decode(codec, "surrogateescape") for line in sampled]
-    is_whole = ended and sum(map(len, raw[: skipped + len(lines)])) == len(body)
-    head = Head(lines, is_whole, delimiter, quote, escape, options.names, wanted)
-
-    sample = Sample(lines, Dialect(plain, '"', "")) if plain else find_dialect(head).value
-    dialect = sample.dialect
+    if plain:
+        sample = Sample(lines, Dialect(plain, '"', ""))
+    else:
+        is_whole = ended and sum(map(len, raw[: skipped + len(lines)])) == len(body)
+        sample = find_dialect(Head(lines, is_whole, delimiter, quote, escape, options.names, wanted)).value
     if not sample.rows:
         return None
+    dialect = sample.dialect
     if not (options.format or declared) and is_prose(name, sample, wanted):
         return Table(dialect, [], 0, 0, b"", 0, False, True, [], [])
-    start = (
-        0
-        if plain or is_start_given
-        else find_start(sample, options.header, [] if options.names else wanted).value
-    )
-    rows = sample.rows[start:]
-    kind = find_header(
-        Top(sample, start, rows, options.header, options.names, wanted, follows_headerless)
-    ).value
+    in_header = [] if options.names else wanted
+    first = 0 if plain or is_start_given else find_start(sample, options.header, in_header).value
+    top = Top(sample, first, sample.rows[first:], options.header, options.names, wanted, follows_headerless)
+    kind = find_header(top).value
 
-    notes, warnings = _dialect_notes(sample, options, is_guessed=not delimiter), list[str]()
-    if left_out := comments + start:
-        block = longest_run(sample.rows[:start])
-        is_in_doubt = holds_records(block) and all(block[0])
-        what = counted(left_out, "title or comment line")
-        (warnings if is_in_doubt else notes).append(_guess(f"left out {what} above the table", "skip_rows"))
-    above, header, fields = sample.starts[start], b"", 0
-    if kind is Header.NONE:
-        names = options.names or numbered_names(rows)
-        if options.header is None and not options.names:
-            said = "the first row looks like data, so the columns are named column1, column2, ...; "
-            notes.append(Message(said, Option("header", True), " takes it for names"))
-    else:
-        header = b"".join(sampled[above : sample.ends[start]]).rstrip(b"\r\n")
-        if dialect.quote and sample.ends[start] > above + 1 and header.count(dialect.quote.encode()) % 2:
+    said = _Remarks(_dialect_notes(sample, options, is_guessed=not delimiter), [])
+    if comments or first:
+        block = longest_run(sample.rows[:first])
+        titles = f"left out {counted(comments + first, 'title or comment line')} above the table"
+        said.add(_guess(titles, "skip_rows"), is_in_doubt=holds_records(block) and all(block[0]))
+    above, header, fields = sample.starts[first], b"", 0
+    if kind is not Header.NONE:
+        header = b"".join(sampled[above : sample.ends[first]]).rstrip(b"\r\n")
+        if dialect.quote and sample.ends[first] > above + 1 and header.count(dialect.quote.encode()) % 2:
             place = f"{name}, line {skipped + above + 1}"
             raise DataError(Message(f"{place}: the header has an unclosed quote; ", NO_QUOTES))
-        cells = rows[0] if kind is Header.NAMES else ["", *rows[0]]
-        if kind is not Header.NAMES:
-            said = _guess(
-                "the header is one name short, so the first field is taken for a row's name", "names"
-            )
-            (notes if kind is Header.ROW_NAMES else warnings).append(said)
-        extra = _rows_below_header(sample, start, options, notes, warnings)
-        above, fields = sample.ends[start + extra], len(cells)
-        names, made_up = (options.names, []) if options.names else column_names(cells, rows[1 + extra :])
-        if made_up:
-            notes.append(f"empty or repeated names became {listed([f'{it!r:.40}' for it in made_up], 8)}")
+        above, fields = sample.ends[first + _rows_below_header(top, options, said)], len(top.rows[0])
+    names = options.names or _names(top, kind, said)
     above += skipped
-    doubts = quote is None and dialect.quote == '"' and may_be_unquoted(dialect.delimiter, lines)
-    return Table(
-        dialect, names, sum(map(len, raw[:above])), above, header, fields, doubts, False, notes, warnings
-    )
+    start = sum(map(len, raw[:above]))
+    doubts_quotes = quote is None and dialect.quote == '"' and may_be_unquoted(dialect.delimiter, lines)
+    return Table(dialect, names, start, above, header, fields, doubts_quotes, False, *said)
 
 
 def _first_lines(body: bytes, keep_comments: bool) -> tuple[list[bytes], int, int]:
@@ -168,24 +159,40 @@ def _plain_delimiter(lines: list[bytes]) -> str | None:
     return chr(top[0]) if is_even else None
 
 
-def _rows_below_header(
-    sample: Sample, start: int, options: ReadOptions, notes: list[str], warnings: list[str]
-) -> int:
+def _rows_below_header(top: Top, options: ReadOptions, said: _Remarks) -> int:
     """How many rows below the header are no data."""
-    count, rows = 0, sample.rows[start + 1 :]
-    if sample.dialect.delimiter != NO_DELIMITER and is_ruler(rows[: _TOP_ROWS - 1]):
+    count, rows = 0, top.rows[1:_TOP_ROWS]
+    if top.sample.dialect.delimiter != NO_DELIMITER and is_ruler(rows):
         count += 1
-        notes.append("left out the line of dashes below the header")
+        said.add("left out the line of dashes below the header")
     if options.header and options.skip_rows is not None:
         return count
-    words = words_over_numbers(rows[count : _TOP_ROWS - 1])
+    words = words_over_numbers(rows[count:])
     if are_units(words):
         count += 1
         keep = Option("header", True), " with ", Option("skip_rows")
-        notes.append(Message("left out the row of units below the header; ", *keep, " keeps it"))
-    elif words and rows[count] != sample.rows[start]:
-        warnings.append("the row below the header may hold units or more names; it was counted as a row")
+        said.add(Message("left out the row of units below the header; ", *keep, " keeps it"))
+    elif words and rows[count] != top.rows[0]:
+        doubt = "the row below the header may hold units or more names; it was counted as a row"
+        said.add(doubt, is_in_doubt=True)
     return count
+
+
+def _names(top: Top, kind: Header, said: _Remarks) -> list[str]:
+    if kind is Header.NONE:
+        if top.has_header is None:
+            numbered = "the first row looks like data, so the columns are named column1, column2, ...; "
+            said.add(Message(numbered, Option("header", True), " takes it for names"))
+        return numbered_names(top.rows)
+    header, *below = top.rows
+    if kind is not Header.NAMES:
+        header = ["", *header]
+        short = "the header is one name short, so the first field is taken for a row's name"
+        said.add(_guess(short, "names"), is_in_doubt=kind is Header.LIKELY_ROW_NAMES)
+    names, made_up = column_names(header, below)
+    if made_up:
+        said.add(f"empty or repeated names became {listed([f'{it!r:.40}' for it in made_up], 8)}")
+    return names
 
 
 def _dialect_notes(sample: Sample, options: ReadOptions, is_guessed: bool) -> list[str]:
