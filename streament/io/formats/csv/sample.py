@@ -95,7 +95,7 @@ def filled(row: Row) -> int:
 def used_width(row: Row) -> int:
     """How many fields a row has, without the empty ones at its end."""
     width = len(row)
-    while width and not row[width - 1]:
+    while not row[width - 1]:
         width -= 1
     return width
 

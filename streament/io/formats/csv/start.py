@@ -69,22 +69,22 @@ def comments(rest: Rest) -> int | None:
 
 def one_name_of_r(rest: Rest) -> int | None:
     """R's header of a single column looks like a title."""
-    return 0 if len(rest.rows[0]) == 1 and row_names_of_r(rest.sample, rest.top) else None
+    return 0 if row_names_of_r(rest.sample, rest.top) else None
 
 
 def facts_above_header(rest: Rest) -> int | None:
     """Lines such as "Exported,2024-01-31", a gap, and a header."""
     for gap in rest.gaps:
         facts, table = rest.rows[:gap], rest.rows[gap:]
-        if table[0] in facts or filled(table[0]) == 1:
+        if table[0] in facts or filled(table[0]) == 1 or _is_table(facts):
             continue
         if rest.is_narrower(gap):
-            if has_names(table) and not _is_table(facts):
+            if has_names(table):
                 return gap
         elif not any(map(kind_of, table[0])) and judge(table) is Verdict.NAMES:
-            is_header = not any(map(kind_of, facts[0])) and (gap == 1 or has_names(facts))
             is_padded = max(map(used_width, facts)) < used_width(table[0])
-            if is_padded or not (holds_records(facts) or is_header):
+            has_header = not any(map(kind_of, facts[0])) and (gap == 1 or has_names(facts))
+            if is_padded or (_are_labelled(longest_run(facts)) and not (has_header or holds_records(facts))):
                 return gap
     return None
 
@@ -97,9 +97,7 @@ def titles_above_header(rest: Rest) -> int | None:
         return None
     if _is_table(titles):
         return None
-    if (
-        rest.top + count == 1 and filled(titles[0]) > 2 and not table[0][0]
-    ):  # the upper row of a header that has two
+    if count == 1 and filled(titles[0]) > 2 and not table[0][0]:  # the upper row of a header that has two
         return None
     verdict = judge(table)
     if verdict is not Verdict.UNKNOWN:
@@ -123,7 +121,7 @@ def facts_above_data(rest: Rest) -> int | None:
     """Labels and their values above a table that has no header."""
     count = rest.gaps[0] if rest.gaps else rest.first_full
     facts, table = rest.rows[:count], rest.rows[count:]
-    if not count or rest.has_header or len(table) < 2 or holds_records(facts) or not _are_labelled(facts):
+    if rest.has_header or len(table) < 2 or holds_records(facts) or not _are_labelled(facts):
         return None
     if count == 1 and not any(map(kind_of, facts[0])):  # a header that lacks names
         return None

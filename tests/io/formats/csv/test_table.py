@@ -8,7 +8,6 @@ from streament.io.formats.csv import table as table_module
 
 from .reading import PROSE, detected, reading, rows
 
-
 SUMMARY = "Description,,Summary Amt.\n" + rows("Total ~,,@.50", 4) + "\n"
 STATEMENT = "Date,Description,Amount,Balance\n" + rows("01/0@/2024,Shop,-@.00,9@.00")
 SECTION = "kind,amount\n" + rows("~,@")
@@ -130,6 +129,10 @@ def test_doubts_are_warnings(text, warning):
 )
 def test_clear_cases_give_no_warning(what):
     assert detected(HEADS[what][0]).warnings == []
+
+
+def test_bare_row_names_beside_numbers_give_no_warning():
+    assert detected("s1\ts2\n" + rows("~\t@\t7")).warnings == []
 
 
 def test_empty_fields_at_the_end_of_the_header_are_counted():
