@@ -105,8 +105,8 @@ def find_header(top: Top) -> Decision[Header]:
 
 def is_ruler(rows: list[Row]) -> bool:
     """Whether the first row underlines the names, as SQL clients and Markdown do, and marks no gaps."""
-    line = "".join(rows[0]) if rows else ""
-    return "---" in line and not line.strip("-+: ") and not any("---" in "".join(row) for row in rows[1:])
+    line = " ".join(rows[0]) if rows else ""
+    return "---" in line and not line.strip("-+: ") and not any("---" in " ".join(row) for row in rows[1:])
 
 
 def words_over_numbers(rows: list[Row]) -> list[str]:
@@ -115,12 +115,14 @@ def words_over_numbers(rows: list[Row]) -> list[str]:
         return []
     if any(map(str.isdigit, rows[0])) or "number" in map(kind_of, rows[0]):
         return []
+    if set(rows[0]) <= {"", "-"} and not any("-" in row for row in rows[1:]):
+        return ["-"]  # numbers without a dimension
     kinds = [set(map(kind_of, column(rows[1:], at))) for at in range(len(rows[0]))]
     return [word for at, found in enumerate(kinds) if found == {"number"} for word in column(rows[:1], at)]
 
 
 def are_units(words: list[str]) -> bool:
-    units = [word for word in words if re.fullmatch(rf"\[.*\]|\(?{_UNIT}(?:[/ ]{_UNIT})*\)?", word)]
+    units = [word for word in words if re.fullmatch(rf"-|\[.*\]|\(?{_UNIT}(?:[/ ]{_UNIT})*\)?", word)]
     return bool(units) and len(units) >= len(words) / 2
 
 
