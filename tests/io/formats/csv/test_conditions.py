@@ -101,6 +101,7 @@ def test_dialects(text, given, dialect):
         ("From,2024-01-01,UTC\n\nk,a,b,2020\n" + rows("~,@.5,x,@.5"), {}, "k|a|b|2020", 3),
         ("Owner,Ann,Lee\n\n" + rows("@,1,2,3"), {}, "Owner|Ann|Lee", 1),
         ("Owner,Ann,Lee,\n,,,\nk,a,b,c\n" + rows("~,@,@,@"), {}, "k|a|b|c", 3),
+        ("Owner,Ann,Lee,Jr\n\nk,a,b,c,2020\n" + rows("~,@.5,x,y,@.5"), {}, "k|a|b|c|2020", 3),
         ("name\n\nann\nbob\n", {}, "name", 1),
         ("Station,Bern\nRiver,Aare\n\n" + rows("@,7,5"), {}, "#3", 3),
         ("day,n\nnone,5\n\n" + rows("2024-01-0@,@"), {}, "day|n", 1),
