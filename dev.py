@@ -2,7 +2,7 @@
 
 python dev.py demo      profile a generated access log
 python dev.py test      the tests; further arguments go to pytest
-python dev.py lint      ruff, cython-lint, mypy and stubtest
+python dev.py lint      ruff, cython-lint, import-linter, mypy and stubtest
 python dev.py checked   the tests on a build with bounds checks, AddressSanitizer and UBSan (Linux)
 python dev.py fuzz      the fuzzer on that build; further arguments go to it
 python dev.py bench     the benchmarks; further arguments go to them
@@ -59,6 +59,7 @@ def lint() -> None:
     run("-m", "ruff", "check")
     run("-m", "ruff", "format", "--check")
     run("-m", "cython_lint.cython_lint", *sorted(ROOT.glob("streament/**/*.p[xy][dx]")))
+    run("-c", "from importlinter.cli import lint_imports_command as main; main()")
     run("-m", "mypy")
     run("-m", "mypy.stubtest", *STUBTEST_OPTIONS, "streament._kernels")
 

@@ -7,6 +7,8 @@ from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
+from .base.messages import Message, Option
+
 
 def _to_number(value: Any) -> float:
     """Integers numbers stay exact: a float cannot tell neighbouring nanosecond stamps apart."""
@@ -43,10 +45,8 @@ class Bins:
         try:
             number = _to_number(value)
         except ValueError:
-            raise ValueError(
-                f"bins needs numbers, not {value!r:.80}; if that marks a gap in a file, "
-                "list it in missing_values"
-            ) from None
+            cause = f"bins needs numbers, not {value!r:.80}; if that marks a gap in a file, list it in "
+            raise ValueError(Message(cause, Option("missing_values"))) from None
         except TypeError:
             raise TypeError(f"bins needs numbers or numeric text, not {value!r:.80}") from None
         return None if number != number else self.labels[bisect_right(self.edges, number)]

@@ -4,15 +4,17 @@ A sequence is observations (a str its characters, bytes its bytes), a mapping is
 is itself.
 """
 
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 from .containers import to_column
+from .counts.accumulator import wrap
+from .counts.batches import holds_counts
+from .counts.counts import Counts
 from .counts.options import Missing, parse_options
-from .counts.probabilities import has_floats, refuse_probabilities
+from .counts.probabilities import refuse_probabilities
 from .counts.variables import Variables
-from .histogram import Histogram, as_histogram
+from .histogram import as_histogram
 from .profile import Profile
 
 
@@ -91,14 +93,12 @@ def _all_together(width: int) -> Variables:
 def _counted(columns: tuple[Any, ...], missing: Missing, weights: Any) -> Profile:
     if not columns:
         raise TypeError("pass at least one sequence")
-    if any(isinstance(column, Mapping | Histogram) for column in columns):
+    if any(map(holds_counts, columns)):
         raise TypeError("a joint measure needs paired observations; counts do not say which values met")
-    profile = Profile.__new__(Profile)
-    profile._start(_all_together(len(columns)), parse_options(None, None, None, missing))
-    profile.update(
-        {at: to_column(c) if hasattr(c, "__len__") else c for at, c in enumerate(columns)}, weights
-    )
-    for name in range(len(columns)):
-        if weights is None and has_floats(profile, name):
-            refuse_probabilities(profile, name)
+    counts = Counts(_all_together(len(columns)), parse_options(missing=missing))
+    profile = wrap(Profile, counts)
+    table = {at: to_column(it) if hasattr(it, "__len__") else it for at, it in enumerate(columns)}
+    profile.update(table, weights)
+    if weights is None:
+        refuse_probabilities(counts)
     return profile

@@ -2,23 +2,22 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from typing import Any, cast
 
 import numpy as np
 
 from . import measures
-from ._kernels.columns.objects import ObjectColumn
 from ._kernels.events.accumulator import ValueEvents
-from ._kernels.values.dictionary import Dictionary
-from .containers import AT_HAND, column_batches, known_rows, to_column
+from .containers import AT_HAND, to_column
 from .containers.kinds import is_a
-from .counts.accumulator import Accumulator
+from .counts.accumulator import Accumulator, counts_of, distribution_of, wrap
+from .counts.batches import batches_for, holds_counts
 from .counts.comparison import Comparison, Driver
-from .counts.distribution import Distribution
-from .counts.options import DEFAULTS, Missing, Span, parse_options
-from .counts.probabilities import has_floats, refuse_probabilities
-from .counts.updating import Input
-from .counts.variables import UNNAMED, Names
+from .counts.counts import Counts
+from .counts.options import Missing, Span, parse_options
+from .counts.probabilities import refuse_probabilities
+from .counts.reader import Reader
+from .counts.variables import UNNAMED
 from .measures.estimated import Estimated
 
 
@@ -34,8 +33,6 @@ class Histogram(ValueEvents, Accumulator):
     1.5
     """
 
-    _shown: Names = UNNAMED.names  # the columns that are read, of self._source()
-
     def __init__(
         self,
         values: Any = None,
@@ -45,7 +42,7 @@ class Histogram(ValueEvents, Accumulator):
         memory: int | str | None = None,
         missing: Missing = "category",
     ) -> None:
-        self._start(UNNAMED, parse_options(window, half_life, memory, missing))
+        self._counts = Counts(UNNAMED, parse_options(window, half_life, memory, missing))
         if values is not None:
             self.update(values)
 
@@ -64,132 +61,100 @@ class Histogram(ValueEvents, Accumulator):
 
     def update(self, xs: Any, weights: Any = None, times: Any = None) -> None:
         """Count an iterable or an array of values. A mapping, or another histogram, gives their counts."""
+        counts = self._writable()
         at_hand = weights is None and times is None and type(xs) in AT_HAND
-        if not (at_hand and self._count_few((to_column(xs),))):
-            self._update(*self._input(xs, weights, times))
+        if not (at_hand and counts.count_few((to_column(xs),))):
+            counts.update(batches_for(counts, xs, weights, times))
 
-    def _input(self, xs: Any, weights: Any, times: Any) -> Input:
-        if type(xs) is not np.ndarray and type(xs) is not list and isinstance(xs, Mapping | Histogram):
-            if weights is not None:
-                raise ValueError("a mapping already gives each value's count, so it takes no weights")
-            if isinstance(xs, Histogram):
-                distribution = xs._counts("copying a histogram's counts")
-                xs, weights = distribution.column(), distribution.counts
-            else:
-                xs, weights = ObjectColumn(xs), list(xs.values())
-        rows = None if weights is None and times is None else known_rows(xs)
-        return zip(column_batches(xs)), rows, weights, times
-
-    def _source(self) -> Accumulator:
-        return self
-
-    def _counts(self, purpose: str) -> Distribution:
-        return self._source()._distribution(self._shown, purpose=purpose)
+    def _reader(self) -> Reader:
+        return self._counts.reader(self._view or UNNAMED.names)
 
     @property
     def total(self) -> float:
         """The weight of all that is counted. Under missing="drop", missing values are not."""
-        source = self._source()
-        with source._lock:
-            sketched = source._sketched(self._shown)
-            return sketched.declared(self._shown).total if sketched else source._size(self._shown)[0]
+        with self._counts.lock:
+            return self._reader().total()
 
     @property
     def distinct(self) -> int:
         """How many different values there are. For a sketch it is an estimate, and a float."""
-        distinct: int = self._source()._size(self._shown)[1]
+        with self._counts.lock:
+            distinct: int = self._reader().distinct()
         return distinct
 
     def __len__(self) -> int:
         return round(self.distinct)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._counts("listing the values").column().tolist())
+        return iter(distribution_of(self, "listing the values").column().tolist())
 
     def __contains__(self, value: object) -> bool:
         return self[value] > 0
 
     def __getitem__(self, value: object) -> float:
         """The count of a value, which is 0 if it was never seen."""
-        source, names = self._source(), self._shown
-        parts = value if len(names) > 1 else (value,)
-        if not isinstance(parts, tuple) or len(parts) != len(names):
-            raise TypeError(f"a value of {names} is a tuple of {len(names)}, not {value!r}")
-        variable, places = source._variables.find(names)
-        if sorted(places) != list(range(len(source._variables.members_of(variable)))):
-            counts = self._counts("looking up a value")
-            chosen = np.ones(len(counts.counts), bool)
-            for ids, values, part in zip(counts.ids, counts.values, parts, strict=True):
-                values.encode(dictionary := Dictionary())
-                chosen &= ids.astype(np.int64) == dictionary.id_of(part)
-            count: float = counts.counts[chosen].sum().item()
-            return count
-        with source._lock:
-            source._store.refresh()
-            source._refuse_sketch(names, "looking up a value")
-            return source._store.count_of(variable, tuple(parts[places.index(p)] for p in range(len(parts))))
+        with self._counts.lock:
+            return self._reader().count_of(self._parts(value), "looking up a value")
+
+    def _parts(self, value: object) -> tuple[object, ...]:
+        """A value for each of the columns that it shows."""
+        if self._view is None or len(self._view) == 1:
+            return (value,)
+        if not isinstance(value, tuple) or len(value) != len(self._view):
+            raise TypeError(f"a value of {self._view} is a tuple of {len(self._view)}, not {value!r}")
+        return value
 
     def most_common(self, n: int | None = None) -> list[tuple[Any, Any]]:
         """The n most common values with their counts, most common first.
 
         A sketch knows only its heaviest values, and bounds on their counts.
         """
-        with self._source()._lock:
-            if sketched := self._source()._sketched(self._shown):
-                return sketched.declared(self._shown).most_common(self._shown, n)
-            counts = self._counts("most_common()")
-        return counts.heaviest(n).items()
+        with self._counts.lock:
+            return self._reader().most_common(n)
 
     def to_dict(self) -> dict[Any, Any]:
-        return dict(self._counts("to_dict()").items())
+        return dict(distribution_of(self, "to_dict()").items())
 
     def _entropy(self, base: float, method: str) -> float:
-        return measures.in_base(self._source()._entropies([self._shown], method)[0], base)
+        with self._counts.lock:
+            return measures.in_base(self._reader().entropy(method), base)
 
     def estimate(self, method: str = "plugin", base: float = 2) -> measures.Estimate:
         """The entropy of the source that the values were drawn from, with an approximate 95% interval.
 
         For a sketch, the interval is for the entropy of the counted values themselves.
         """
-        measures.check_method(method)
-        source, names = self._source(), self._shown
-        with source._lock:
-            if method == "plugin" and (sketched := source._sketched(names)):
-                return sketched.declared(names).estimate(base)
-            source._refuse_sketch(names, repr(method))
-            counts = source._whole_distribution(names, "estimate()").counts
-        in_bits = measures.estimate(counts, method)
+        with self._counts.lock:
+            in_bits = self._reader().estimate(method)
         return measures.Estimate(*(measures.in_base(bits, base) for bits in in_bits))
 
     def surprisal(self, value: object, base: float = 2) -> float:
         """-log of the value's share: infinite for one that was never seen."""
-        with self._source()._lock:
-            self._source()._refuse_sketch(self._shown, "surprisal()")
-            count, total = self[value], self.total
+        with self._counts.lock:
+            reader = self._reader()
+            count, total = reader.count_of(self._parts(value), "surprisal()"), reader.total()
         return measures.in_base(max(0.0, math.log2(total / count)) if count else math.inf, base)
 
     def perplexity(self, base: float = 2) -> float:
         """How many equally likely values would give this entropy. It is the same in any base."""
-        measures.in_base(0.0, base)
+        measures.check_base(base)
         bits = self.entropy()
         return bits.mapped(math.exp2) if isinstance(bits, Estimated) else float(2**bits)
 
     def normalized_entropy(self, base: float = 2) -> float:
         """Entropy as a share of the most that this many values can have: 0 to 1, in any base."""
-        measures.in_base(0.0, base)
-        with self._source()._lock:
-            if sketched := self._source()._sketched(self._shown):
-                return sketched.declared(self._shown).normalized()
-            bits, distinct = self.entropy(), self.distinct
-        return min(1.0, bits / math.log2(distinct)) if distinct > 1 else 0.0
+        measures.check_base(base)
+        with self._counts.lock:
+            return self._reader().normalized_entropy()
 
     def renyi_entropy(self, alpha: float, base: float = 2) -> float:
         """Renyi entropy: alpha 0 gives the log of `distinct`, 1 Shannon's, and infinity min-entropy."""
-        return measures.in_base(measures.renyi_entropy(self._counts("renyi_entropy()").counts, alpha), base)
+        counts = distribution_of(self, "renyi_entropy()").counts
+        return measures.in_base(measures.renyi_entropy(counts, alpha), base)
 
     def _against(self, q: Any) -> Comparison:
-        sides = self, as_histogram(q, self._source()._options.missing)
-        ours, theirs = (side._counts("comparing two distributions") for side in sides)
+        sides = self, as_histogram(q, self._counts.options.missing)
+        ours, theirs = (distribution_of(side, "comparing two distributions") for side in sides)
         return Comparison(ours, theirs)
 
     def cross_entropy(self, q: Any, base: float = 2, smoothing: float = 0) -> float:
@@ -216,29 +181,25 @@ class Histogram(ValueEvents, Accumulator):
         """The n values whose share differs most from their share in q."""
         return self._against(q).drivers(n)
 
-    def merge(self, other: "Histogram") -> Self:
-        is_view = isinstance(other, Histogram) and other._source() is not other
-        return super().merge(other.copy() if is_view else other)  # type: ignore[arg-type]
-
     def __repr__(self) -> str:
-        with self._source()._lock:
-            total, distinct, bits = self.total, self.distinct, self.entropy()
-        names = [repr(name) for name in self._shown if name is not None]
-        shown = (
-            (f"~{distinct:,.0f}", repr(bits))
-            if isinstance(bits, Estimated)
-            else (f"{distinct:,}", f"{bits:.4f}")
-        )
-        return self._describe(*names, total=f"{round(total, 3):,}", distinct=shown[0], entropy=shown[1])
+        with self._counts.lock:
+            reader = self._reader()
+            total, distinct, bits = reader.total(), reader.distinct(), reader.entropy()
+        if isinstance(bits, Estimated):
+            figures = f"distinct ~{distinct:,.0f}, entropy {bits!r}"
+        else:
+            figures = f"distinct {distinct:,}, entropy {bits:.4f}"
+        return self._describe(list(map(repr, self._view or ())), f"total {round(total, 3):,}, {figures}")
 
 
 def as_histogram(data: Any, missing: Missing = "category", weights: Any = None) -> Histogram:
     """A histogram as it is, a mapping as counts, and anything else as observations."""
-    if isinstance(data, Histogram) and weights is None and missing in ("category", data._options.missing):
-        return data
-    histogram = Histogram.__new__(Histogram)
-    histogram._start(UNNAMED, DEFAULTS if missing == "category" else parse_options(None, None, None, missing))
+    is_ready = isinstance(data, Histogram) and missing in ("category", counts_of(data).options.missing)
+    if is_ready and weights is None:
+        return cast(Histogram, data)
+    counts = Counts(UNNAMED, parse_options(missing=missing))
+    histogram = wrap(Histogram, counts)
     histogram.update(data, weights)
-    if weights is None and has_floats(histogram, None) and not isinstance(data, Mapping | Histogram):
-        refuse_probabilities(histogram, None)
+    if weights is None and (type(data) in AT_HAND or not holds_counts(data)):
+        refuse_probabilities(counts)
     return histogram

@@ -15,7 +15,7 @@ from .state.snapshot import Snapshot, field, require
 _LOCK = Lock()
 
 
-class _Tally(NamedTuple):
+class _Tally(NamedTuple):  # pickles name it
     bits: float = 0.0
     weight: float = 0
     class_count: int | None = None
@@ -117,20 +117,6 @@ class LogLoss:
         }
         write_state(snapshot, path)
 
-    @classmethod
-    def _restored(cls, snapshot: Snapshot) -> Self:
-        classes, sums = (
-            snapshot.decode(field(snapshot.metadata, name, list)) for name in ("classes", "sums")
-        )
-        count = snapshot.metadata.get("class_count")
-        require(count is None or (type(count) is int and count > 0), "its class count is impossible")
-        require(not classes or 2 <= len(set(classes)) == len(classes) == count, "its classes are impossible")
-        require(len(sums) == 2 and type(sums[0]) is float and sums[0] >= 0, "its loss is impossible")
-        require(type(sums[1]) in (int, float) and 0 <= sums[1] < 1e308, "its weight is impossible")
-        restored = cls(classes or None)
-        restored._tally = _Tally(sums[0], sums[1], count)
-        return restored
-
     def clear(self) -> None:
         """Forget every row."""
         with _LOCK:
@@ -162,6 +148,18 @@ class LogLoss:
             self._tally = _Tally(
                 old.bits + new.bits, old.weight + new.weight, old.class_count or new.class_count
             )
+
+
+def unpack_loss(snapshot: Snapshot) -> LogLoss:
+    classes, sums = (snapshot.decode(field(snapshot.metadata, name, list)) for name in ("classes", "sums"))
+    count = snapshot.metadata.get("class_count")
+    require(count is None or (type(count) is int and count > 0), "its class count is impossible")
+    require(not classes or 2 <= len(set(classes)) == len(classes) == count, "its classes are impossible")
+    require(len(sums) == 2 and type(sums[0]) is float and sums[0] >= 0, "its loss is impossible")
+    require(type(sums[1]) in (int, float) and 0 <= sums[1] < 1e308, "its weight is impossible")
+    restored = LogLoss(classes or None)
+    restored._tally = _Tally(sums[0], sums[1], count)
+    return restored
 
 
 def _read_weights(weights: Any, rows: int) -> predictions.Array:

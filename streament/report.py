@@ -8,8 +8,6 @@ from .base.text import display_width, escape, printable, shorten
 from .errors import ColumnError
 from .measures.estimated import Estimated
 
-__all__ = ["Estimated", "Report"]
-
 # These columns hold users' own values, where rounding would make two of them look like one.
 _VALUE_COLUMNS = ("column", "value", "top")
 _PREVIEW_ROWS = 60
@@ -90,7 +88,7 @@ class Report:
         frame.attrs["notes"] = list(self.notes)
         return frame
 
-    def _json_(self) -> list[dict[str, Any]]:
+    def __json__(self) -> list[dict[str, Any]]:
         """The rows. One that holds estimates also has "estimated": {column: {"low": ..., "high": ...}}."""
         mark = "estimated"
         while mark in self.columns:
@@ -113,7 +111,7 @@ class Report:
         return self._as_text(preview=True)
 
     def _as_text(self, preview: bool) -> str:
-        columns, footer = self._layout(preview)
+        columns, footer = lay_out(self, preview)
         padded = [pad(texts, numeric) for texts, numeric in columns]
         return "\n".join(["  ".join(line).rstrip() for line in zip(*padded, strict=True)] + footer)
 
@@ -123,7 +121,7 @@ class Report:
         def element(tag: str, text: str, numeric: bool = False) -> str:
             return f'<{tag} style="text-align: {"right" if numeric else "left"}">{html.escape(text)}</{tag}>'
 
-        columns, footer = self._layout(preview=True)
+        columns, footer = lay_out(self, preview=True)
         head = "".join(element("th", texts[0], numeric) for texts, numeric in columns)
         cells = [[element("td", text, numeric) for text in texts[1:]] for texts, numeric in columns]
         body = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells, strict=True))
@@ -134,23 +132,23 @@ class Report:
             f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{below}</div>"
         )
 
-    def _layout(self, preview: bool) -> tuple[list[tuple[list[str], bool]], list[str]]:
-        """Each column's texts, heading first, with whether it is numeric; and the lines below the table."""
-        half = _PREVIEW_ROWS // 2
-        elided = preview and len(self) > _PREVIEW_ROWS
-        rows = self._rows[:half] + self._rows[-half:] if elided else self._rows
-        width = _PREVIEW_CELL_WIDTH if preview else _CELL_WIDTH
-        columns = []
-        for position, name in enumerate(self.columns):
-            cells = [row[position] for row in rows]
-            show = printable if name in _VALUE_COLUMNS else _show_cell
-            texts = [shorten(show(cell), width) for cell in cells]
-            if elided:
-                texts.insert(half, "…")
-            numeric = all(isinstance(cell, Real) for cell in cells if cell is not None)
-            columns.append(([printable(name, width), *texts], numeric))
-        footer = [f"({len(self):,} rows; print() shows them all)"] if elided else []
-        return columns, footer + [f"note: {escape(note)}" for note in self.notes]
+
+def lay_out(report: Report, preview: bool) -> tuple[list[tuple[list[str], bool]], list[str]]:
+    """Each column's texts, heading first, with whether it is numeric; and the lines below the table."""
+    half = _PREVIEW_ROWS // 2
+    elided = preview and len(report) > _PREVIEW_ROWS
+    width = _PREVIEW_CELL_WIDTH if preview else _CELL_WIDTH
+    columns = []
+    for name in report.columns:
+        cells = report[:half][name] + report[-half:][name] if elided else report[name]
+        show = printable if name in _VALUE_COLUMNS else _show_cell
+        texts = [shorten(show(cell), width) for cell in cells]
+        if elided:
+            texts.insert(half, "…")
+        numeric = all(isinstance(cell, Real) for cell in cells if cell is not None)
+        columns.append(([printable(name, width), *texts], numeric))
+    footer = [f"({len(report):,} rows; print() shows them all)"] if elided else []
+    return columns, footer + [f"note: {escape(note)}" for note in report.notes]
 
 
 def _show_cell(cell: object) -> str:

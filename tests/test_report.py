@@ -6,7 +6,7 @@ import pytest
 
 from streament import Report
 from streament.base.text import to_json
-from streament.report import Estimated
+from streament.measures.estimated import Estimated
 
 ROWS = [
     ("西瓜", 17, 0.25, ["a", ("b", 0.123456, 0.5)]),

@@ -1,6 +1,6 @@
 """Errors and notes that name options. The command line spells those as its flags."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 _IN_DOUBLE_QUOTES = ("memory", "missing", "time_format")
@@ -54,7 +54,7 @@ def spelt(text: str, spell: Callable[[Option], str]) -> str:
     return "".join(spell(piece) if isinstance(piece, Option) else piece for piece in _pieces(text))
 
 
-def joined(separator: str, texts: list[str]) -> Message:
+def joined(separator: str, texts: Sequence[str]) -> Message:
     """`str.join` that keeps the options."""
     parts = [part for text in texts for part in (separator, text)]
     return Message(*parts[1:])
@@ -65,7 +65,7 @@ def message_of(error: BaseException) -> str:
     return error.args[0] if len(error.args) == 1 and isinstance(error.args[0], Message) else str(error)
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: float, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 

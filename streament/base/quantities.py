@@ -1,10 +1,12 @@
-"""Spans of time and amounts of memory, as people write them."""
+"""Times, spans of time and amounts of memory, as people write them."""
 
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from numbers import Integral
 
 _SECOND = 10**9
+DAY = 86_400 * _SECOND
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NANOSECONDS = {
     spelling: nanoseconds
     for nanoseconds, spellings in {
@@ -14,8 +16,8 @@ _NANOSECONDS = {
         _SECOND: "s sec secs second seconds",
         60 * _SECOND: "m min mins minute minutes",
         3600 * _SECOND: "h hr hrs hour hours",
-        86_400 * _SECOND: "d day days",
-        604_800 * _SECOND: "w week weeks",
+        DAY: "d day days",
+        7 * DAY: "w week weeks",
     }.items()
     for spelling in spellings.split()
 }
@@ -43,7 +45,7 @@ def parse_span(span: str | timedelta) -> int:
         nanoseconds: int | None = span // timedelta(microseconds=1) * 1000
     elif isinstance(span, str):
         # "1M" is a month to some and a million to others.
-        nanoseconds = None if re.search(r"\dM(?![A-Za-z])", span) else _sum_amounts(span, _NANOSECONDS)
+        nanoseconds = None if re.search(r"[\d.]\s*M(?![A-Za-z])", span) else _sum_amounts(span, _NANOSECONDS)
     else:
         raise TypeError(f'a span of time is text such as "5min" or a timedelta, not {span!r}')
     if nanoseconds is None:
@@ -58,11 +60,19 @@ def format_span(nanoseconds: int) -> str:
     return f"{nanoseconds // _NANOSECONDS[unit]}{unit}"
 
 
+def as_datetime(nanoseconds: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=nanoseconds // 1000)
+
+
 def parse_size(size: str | int) -> int:
     """The bytes in a size such as "64MiB" or "2GB"."""
     if isinstance(size, bool) or not isinstance(size, str | Integral):
         raise TypeError(f'a size is text such as "64MiB" or a number of bytes, not {size!r}')
-    count = _sum_amounts(size, _BYTES) if isinstance(size, str) else int(size)
+    if isinstance(size, str):
+        # One amount only: the parts of "1 000 000" would be added up.
+        count = _sum_amounts(size, _BYTES) if re.fullmatch(_AMOUNT, size) else None
+    else:
+        count = int(size)
     if count is None or not 0 < count < 2**62:
         raise ValueError(f'{size!r} is no amount of memory; write it like "64MiB" or "2GB"')
     return count

@@ -49,7 +49,8 @@ def shorten(text: str, max_width: int) -> str:
         used += display_width(character)
         if used > max_width:
             return text[:kept] + "…" if max_width > 0 else ""
-        kept += used < max_width
+        if used < max_width:
+            kept += 1
     return text
 
 
@@ -97,7 +98,7 @@ def to_json(obj: object, indent: int | None = None) -> str:
     """Strict JSON in ASCII, so that any parser reads it and no terminal obeys it.
 
     Infinity is the string "inf" and NaN is null. Times are ISO 8601, tuples are lists, named tuples are
-    objects, and anything else is text, unless it has a `_json_` method that says otherwise.
+    objects, and anything else is text, unless it has a `__json__` method that says otherwise.
 
     >>> to_json({"kl": math.inf, "top": ("a", None)})
     '{"kl": "inf", "top": ["a", null]}'
@@ -116,8 +117,8 @@ def _json_ready(obj: object) -> object:
         if math.isnan(obj):
             return None
         return float(obj) if math.isfinite(obj) else str(float(obj))
-    if hasattr(obj, "_json_"):
-        return _json_ready(obj._json_())
+    if hasattr(obj, "__json__"):
+        return _json_ready(obj.__json__())
     if isinstance(obj, tuple) and hasattr(obj, "_asdict"):
         return _json_ready(obj._asdict())
     if isinstance(obj, Mapping):

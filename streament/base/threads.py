@@ -3,15 +3,33 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from functools import partial
+from typing import Protocol, Self, TypeVar
+
+
+class Mergeable(Protocol):
+    def empty_like(self) -> Self: ...
+
+    def absorb(self, other: Self) -> None:
+        """Add the counts of a twin that is not used again."""
+
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Mergeable)
 
 
 def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def count_apart(total: M, shares: Sequence[Callable[[M], object]], stop: threading.Event) -> None:
+    """Count the first share into `total` and each other, on a thread, into a twin. Add those in order."""
+    twins = [total.empty_like() for _ in shares[1:]]
+    run_together([partial(share, into) for share, into in zip(shares, [total, *twins], strict=True)], stop)
+    while twins:
+        total.absorb(twins.pop(0))
 
 
 def run_together(tasks: Sequence[Callable[[], T]], stop: threading.Event) -> list[T]:

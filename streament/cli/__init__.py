@@ -10,8 +10,11 @@ from typing import Any
 import click
 
 from .. import __version__
+from ..base.messages import message_of
+from ..errors import UsageError
 from .display.output import messages
 from .failures import explain
+from .flags import with_flags
 
 __all__ = ["main"]
 
@@ -37,6 +40,9 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError as error:  # click would exit with the status of bad data
             return explain(error)
+        except UsageError as error:
+            command = click.Context(self, ctx, ctx.invoked_subcommand)  # whose help is pointed to
+            raise click.UsageError(with_flags(message_of(error)), command) from None
 
 
 @click.group(

@@ -8,7 +8,7 @@ from contextlib import suppress
 import click
 
 from ..io.sources.files import Source
-from ..loading import is_state_file
+from ..state.signature import is_state_file
 
 
 def check_destination(path: str, flag: str, sources: Sequence[Source]) -> None:

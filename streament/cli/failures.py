@@ -1,15 +1,15 @@
 """Turns whatever stopped a command into one message and an exit status."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import click
 
+from ..base.messages import joined, message_of
 from ..base.text import escape
-from ..errors import ColumnError
+from ..errors import ColumnError, UsageError
 from .display.output import say
 
 BAD_DATA, BAD_USAGE, THRESHOLD_PASSED = 1, 2, 3
@@ -22,18 +22,7 @@ def as_usage_error() -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError) as error:
-        raise click.UsageError(str(error)) from None
-
-
-@contextmanager
-def hint_at_escapes() -> Iterator[None]:
-    """An unknown column may be a piece of one that the error lists."""
-    try:
-        yield
-    except ColumnError as error:
-        if any(re.search("[+,]", name) for name in re.findall(r"'([^']*)'", str(error))):
-            error.add_note(r"inside a name, write \+ and \, for + and ,")
-        raise
+        raise UsageError(message_of(error)) from None
 
 
 def explain(error: BaseException) -> int:
@@ -54,14 +43,17 @@ def explain(error: BaseException) -> int:
         _drop_unwritable_output()
     if isinstance(error, BrokenPipeError):
         return PIPE_CLOSED
-    say("error", "; ".join([_cause(error), *getattr(error, "__notes__", [])]))
+    remarks = [_cause(error), *getattr(error, "__notes__", [])]
+    if isinstance(error, ColumnError) and any("+" in str(name) or "," in str(name) for name in error.known):
+        remarks.append(r"inside a name, write \+ and \, for + and ,")  # the unknown one may be a piece
+    say("error", joined("; ", remarks))
     return BAD_USAGE if isinstance(error, ColumnError | ImportError) else BAD_DATA
 
 
 def _cause(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror if error.filename is None else f"{error.filename}: {error.strerror}"
-    return str(error) or ("out of memory" if isinstance(error, MemoryError) else type(error).__name__)
+    return message_of(error) or ("out of memory" if isinstance(error, MemoryError) else type(error).__name__)
 
 
 def _drop_unwritable_output() -> None:

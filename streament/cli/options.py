@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import click
 
 from ..base.quantities import parse_size
 from ..binning import bins
-from ..io.options import FORMATS, AllBut, Reading, ReadOptions
+from ..io.formats.registry import FORMATS
+from ..io.options import AllBut, Reading, parse_read_options
 from .failures import as_usage_error
 
 Variable: TypeAlias = str | tuple[str, ...]
@@ -23,6 +24,12 @@ _CONVERTERS: dict[str, Callable[[Any], object]] = {
     "int": int,
     "float": float,
 }
+
+
+class RuleText(NamedTuple):
+    column: Variable
+    given: Variable | None
+    threshold: float | None
 
 
 def stacked(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -72,7 +79,10 @@ def parse_variables(lists: Sequence[str]) -> list[Variable]:
             raise ValueError("a name is empty; write them like ip,path+status")
         parts = _split(item, "+")
         names = tuple(dict.fromkeys(_unescape(part).strip() for part in parts))
-        variables.append(names if all(names) and names[1:] else names[0] if all(names) else _unescape(item))
+        if not all(names):
+            variables.append(_unescape(item))
+        else:
+            variables.append(names if len(names) > 1 else names[0])
     return list(dict.fromkeys(variables))
 
 
@@ -178,7 +188,7 @@ def reading_options(command: Command) -> Command:
         given = {name: arguments.pop(name, None) for name in Reading.__annotations__}
         reading = {name: value for name, value in given.items() if value is not None}
         with as_usage_error():
-            ReadOptions(reading)
+            parse_read_options(reading)
         return command(**arguments, reading=reading)
 
     return _reading_options(gather)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,10 @@ def _in_place(field: Field, array: Array) -> ArrayColumn | None:
     if format == "tdm":
         return TimeColumn(array.items(np.int64) // _MILLISECONDS_A_DAY, "M8[D]")
     if format.startswith("ts"):  # "tsu:" and then the zone, if there is one
-        return TimeColumn(array.items(np.int64), f"M8[{_UNITS[format[2]]}]", utc=len(format) > 4)
+        zone = format[4:]
+        column = TimeColumn(array.items(np.int64), f"M8[{_UNITS[format[2]]}]", utc=bool(zone))
+        column.box = _in_zone(zone) if zone else None
+        return column
     if format.startswith("tD"):
         return TimeColumn(array.items(np.int64), f"m8[{_UNITS[format[2]]}]")
     if format.startswith("w:") and field.extension != "arrow.uuid":
@@ -64,6 +68,19 @@ def _in_place(field: Field, array: Array) -> ArrayColumn | None:
         offsets = np.arange(array.offset, array.offset + array.length + 1) * width
         return OffsetColumn(offsets, array.buffer(1, np.uint8, offsets[-1]), False)
     return None
+
+
+@cache
+def _in_zone(name: str) -> Callable[[Any], object]:
+    """Arrow names a zone as "Asia/Tokyo" or as "+09:00"."""
+
+    def box(time: Any) -> object:
+        from zoneinfo import ZoneInfo
+
+        zone = datetime.strptime(name, "%z").tzinfo if name[0] in "+-" else ZoneInfo(name)
+        return time.astimezone(zone) if isinstance(time, datetime) else time
+
+    return box
 
 
 def _dictionary_values(field: Field, array: Array) -> KeyColumn:

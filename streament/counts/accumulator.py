@@ -1,101 +1,81 @@
-"""What Histogram and Profile share. Copying and merging are here, and the rest is inherited."""
+"""What Histogram and Profile share, and how the rest of the library gets at their counts."""
 
-from typing import Self
+import os
+from typing import Any, Self, TypeVar
 
-from .._kernels.columns.column import KeyColumn
-from .._kernels.sketch.budget import hand_over
+from numpy.typing import NDArray
+
+from .._kernels.events.accumulator import READ_ONLY, Events
 from .._kernels.stores.forgetting import Forgetting
+from .._kernels.stores.weights import checked_weights
 from .._kernels.times.instants import instant
-from .comparison import refuse_text_with_numbers
-from .feeding import give_up
-from .saving import Saveable
-from .updating import Updatable
+from ..state.snapshot import Metadata, Snapshot
+from .counts import Counts
+from .distribution import Distribution
+from .feed import Batch
+from .options import Options
+from .variables import UNNAMED, Names
 
 
-class Accumulator(Saveable, Updatable):
+class Accumulator(Events):
+    """The public face of a `Counts`: its own or, for a view, some columns of a profile's."""
+
+    _counts: Counts
+
+    def _writable(self) -> Counts:
+        if self._view is not None:
+            raise TypeError(READ_ONLY)
+        return self._counts
+
+    def _standalone(self) -> Counts:
+        """Its counts or, for a view, a copy of what it shows that no longer forgets."""
+        if self._view is None:
+            return self._counts
+        shown = distribution_of(self, "copying a histogram's counts")
+        counts = Counts(UNNAMED, Options(missing=self._counts.options.missing))
+        counts.update([Batch([shown.column()], checked_weights(shown.counts))])
+        return counts
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the values and their counts hold."""
+        return self._counts.nbytes
+
+    def __sizeof__(self) -> int:  # by which a Dask worker decides what to spill
+        return self.nbytes
+
+    @property
+    def exact(self) -> bool:
+        """False once `memory=` has turned a variable into an estimate."""
+        return self._counts.is_exact(self._view)
+
     def clear(self) -> None:
         """Forget everything counted, and give its memory back."""
-        with self._lock:
-            self._store = self._new_store()
+        self._writable().clear()
+
+    def advance(self, time: object) -> None:
+        """Move the clock of a window or decay by time forward, without an event."""
+        counts = self._writable()
+        with counts.lock:
+            if not (counts.options.by_time and isinstance(counts.store, Forgetting)):
+                raise ValueError('advance() needs window= or half_life= as a span of time, such as "5min"')
+            counts.store.advance(instant(time))
 
     def copy(self) -> Self:
-        twin = self._empty_like()
-        with self._lock:
-            self._store.refresh()
-            twin._store.copy_from(self._store)
-            twin._add_remarks(self)
-        return twin
+        return wrap(type(self), self._counts.copy() if self._view is None else self._standalone())
 
     __copy__ = copy
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.copy()
 
-    def advance(self, time: object) -> None:
-        """Move the clock of a window or decay by time forward, without an event."""
-        with self._lock:
-            if not (self._timed and isinstance(self._store, Forgetting)):
-                raise ValueError('advance() needs window= or half_life= as a span of time, such as "5min"')
-            self._store.advance(instant(time))
-
     def merge(self, other: Self) -> Self:
         """Add another's counts to this one, in place, and return it. On an error neither changes."""
-        self._check_mergeable(other)
-        if other is self:
-            other = other.copy()
-        first, second = sorted((self, other), key=id)  # one order, so that two merges cannot deadlock
-        with first._lock, second._lock:
-            pairs = zip(
-                self._variables.stored, self._store.dictionaries, other._store.dictionaries, strict=True
-            )
-            for name, *sides in pairs:
-                # The first values nearly always settle it, which spares a pass over all of them.
-                if {KeyColumn.of_dictionary(side, 1, 2).kind() for side in sides} == {"text", "numbers"}:
-                    ours, theirs = map(KeyColumn.of_dictionary, sides)
-                    refuse_text_with_numbers(ours, theirs, name)
-            try:
-                self._store.merge(other._store)
-            except MemoryError as error:
-                raise self._out_of_memory(error, self._store) from None
-            self._add_remarks(other)
-        return self
-
-    def _change_memory(self, memory: int | None) -> None:
-        """Take another budget, or none, without copying the counts."""
-        with self._lock:
-            if memory != self._options.memory:
-                options = self._options._replace(memory=memory)
-                store = options.new_store(self._store.width, self._store.joints)
-                hand_over(self._store, store)
-                self._options, self._store = options, store
-
-    def _absorb(self, other: Self) -> None:
-        """Merge a private twin that is not used again."""
-        with self._lock:
-            if self._store.total():
-                give_up(other._store)
-                self.merge(other)
-            else:
-                self._store = other._store
-                self._add_remarks(other)
-
-    def _check_mergeable(self, other: object) -> None:
-        variables = getattr(other, "_variables", None)  # a view has none
-        if (
-            not isinstance(other, Accumulator)
-            or not variables
-            or self._variables.is_named != variables.is_named
-        ):
+        counts = self._writable()
+        if not isinstance(other, Accumulator) or is_profile(self) != is_profile(other):
             raise TypeError(f"a {type(self).__name__} merges with another, not with {type(other).__name__}")
-        self._variables.refuse_different(other._variables)
-        if self._options != other._options:
-            ours, theirs = (side._options.as_arguments() or "the defaults" for side in (self, other))
-            raise ValueError(
-                f"a merge needs the same options, but one side has {ours} and the other {theirs}"
-            )
-
-    def _add_remarks(self, other: Self) -> None:
-        """Take over what another has besides counts."""
+        counts.merge(other._standalone())
+        return self
 
     def __add__(self, other: Self) -> Self:
         return self.copy().merge(other) if isinstance(other, Accumulator) else NotImplemented
@@ -105,3 +85,52 @@ class Accumulator(Saveable, Updatable):
 
     def __iadd__(self, other: Self) -> Self:
         return self.merge(other)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `load` opens. It holds the raw values. On an error an older file stays whole."""
+        from .snapshots import save_counts
+
+        save_counts(self._standalone(), path)
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        from .snapshots import pack
+
+        snapshot = pack(self._standalone(), Snapshot())
+        return self._unpickled, (snapshot.metadata, snapshot.arrays)
+
+    @classmethod
+    def _unpickled(cls, metadata: Metadata, arrays: dict[str, NDArray[Any]]) -> Self:  # pickles name it
+        from .snapshots import unpack
+
+        return wrap(cls, unpack(Snapshot(metadata, dict(arrays))))
+
+    def _describe(self, arguments: list[str], figures: str) -> str:
+        options = [f"{name}={value!r}" for name, value in self._counts.options.as_arguments().items()]
+        settings = ", ".join([*arguments, *options])
+        kind = type(self).__name__ if self._view is None else f"{type(self).__name__}View"
+        return f"<{kind}({settings}): {figures}>" if settings else f"<{kind}: {figures}>"
+
+
+A = TypeVar("A", bound=Accumulator)
+
+
+def wrap(kind: type[A], counts: Counts, view: Names | None = None) -> A:
+    accumulator = kind.__new__(kind)
+    accumulator._counts, accumulator._view = counts, view
+    return accumulator
+
+
+def counts_of(accumulator: Accumulator) -> Counts:
+    return accumulator._counts
+
+
+def is_view(accumulator: Accumulator) -> bool:
+    return accumulator._view is not None
+
+
+def is_profile(accumulator: Accumulator) -> bool:
+    return accumulator._view is None and accumulator._counts.variables.is_named
+
+
+def distribution_of(histogram: Accumulator, purpose: str) -> Distribution:
+    return histogram._counts.distribution(histogram._view or UNNAMED.names, purpose)

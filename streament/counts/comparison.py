@@ -1,5 +1,6 @@
 """Two distributions side by side, matched by value."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from .. import measures
 from .._kernels.columns.column import KeyColumn
 from .._kernels.values.dictionary import Dictionary
+from ..base.messages import Message, Option
 from ..base.text import printable
 from .distribution import Distribution, Ids, joint_codes
 
@@ -23,13 +25,12 @@ class Driver(NamedTuple):
         return f"{printable(self.value, 40)} {self.baseline_share:.1%}→{self.share:.1%}"
 
 
-def refuse_text_with_numbers(first: KeyColumn, second: KeyColumn, name: object = None) -> None:
-    if {first.kind(), second.kind()} == {"text", "numbers"}:
-        where, key = ("", '"column"') if name is None else (f" of {name!r}", repr(name))
-        raise TypeError(
-            f'the values{where} are all text on one side and all numbers on the other, and "1" is not 1; '
-            f"read the text side with convert={{{key}: int}} (or float)"
-        )
+def refuse_text_with_numbers(sides: Iterable[KeyColumn], name: object) -> None:
+    if {side.kind() for side in sides} == {"text", "numbers"}:
+        values = "the values" if name is None else f"the values of {name!r}"
+        cause = f'{values} are all text on one side and all numbers on the other, and "1" is not 1'
+        remedy = Option("convert", "int", "column" if name is None else name)
+        raise TypeError(Message(f"{cause}; read the text side with ", remedy, " (or float)"))
 
 
 class Comparison:
@@ -43,7 +44,7 @@ class Comparison:
             ours, theirs = _as_one_column(ours), _as_one_column(theirs)
         values, ids = [], []
         for part, sides in enumerate(zip(ours.values, theirs.values, strict=True)):
-            refuse_text_with_numbers(*sides, name[part] if isinstance(name, tuple) else name)
+            refuse_text_with_numbers(sides, name[part] if isinstance(name, tuple) else name)
             shared = Dictionary()
             ids.append(np.concatenate([s.values[part].encode(shared)[s.ids[part]] for s in (ours, theirs)]))
             values.append(KeyColumn.of_dictionary(shared))

@@ -11,6 +11,7 @@ from .._kernels.columns.number import NumberColumn
 from .._kernels.columns.objects import ObjectColumn
 from .._kernels.stores.exact import ExactStore
 from .._kernels.values.dictionary import Dictionary
+from ..base.messages import Message, Option
 
 Ids = NDArray[np.uint32]
 
@@ -35,6 +36,13 @@ class Distribution(NamedTuple):
 
     def rows(self, chosen: NDArray[Any]) -> "Distribution":
         return Distribution(self.values, tuple(ids[chosen] for ids in self.ids), self.counts[chosen])
+
+    def of_integers(self, purpose: str) -> "Distribution":
+        """Itself, if its counts are numbers of observations."""
+        if self.counts.dtype.kind == "f":
+            cause = f"{purpose} needs whole counts, which "
+            raise ValueError(Message(cause, Option("half_life"), " and fractional weights do not give"))
+        return self
 
     def is_complete(self) -> NDArray[np.bool_]:
         complete: NDArray[np.bool_] = np.logical_and.reduce(self.ids)
@@ -65,20 +73,25 @@ class Distribution(NamedTuple):
 
     def heaviest(self, n: int | None) -> "Distribution":
         """The n most common rows. Of equally common ones, those seen first come first."""
-        if n is not None and n < 0:
-            raise ValueError(f"n must not be negative, not {n}")
+        check_n(n)
         candidates = self
         if n is not None and 0 < n < len(self.counts):
             cutoff = self.counts.max() if n == 1 else np.partition(self.counts, -n)[-n]
             chosen = self.counts > cutoff
             ties = np.flatnonzero(self.counts == cutoff)
             first_ids = self.ids[0][ties]
-            chosen[ties[first_ids <= np.partition(first_ids, last := min(n, len(ties)) - 1)[last]]] = True
+            last = min(n, len(ties)) - 1
+            chosen[ties[first_ids <= np.partition(first_ids, last)[last]]] = True
             candidates = self.rows(chosen)
         return candidates.rows(np.lexsort((*candidates.ids[::-1], -candidates.counts))[:n])
 
     def items(self) -> list[tuple[Any, Any]]:
         return list(zip(self.column().tolist(), self.counts.tolist(), strict=True))
+
+
+def check_n(n: int | None) -> None:
+    if n is not None and n < 0:
+        raise ValueError(f"n must not be negative, not {n}")
 
 
 def joint_codes(columns: Sequence[Ids], first_bound: int) -> tuple[Ids, int]:

@@ -12,6 +12,7 @@ from .._kernels.stores.decay import Decay
 from .._kernels.stores.deferring import Deferring
 from .._kernels.stores.exact import ExactStore
 from .._kernels.stores.window import Window
+from ..base.messages import Message, Option, counted
 from ..base.quantities import format_span, parse_size, parse_span
 
 Span = str | timedelta
@@ -41,10 +42,9 @@ class Options(NamedTuple):
             return Deferring(width, joints, drop)
         if self.memory < (least := smallest_budget(width, joints, drop)):
             count = width + len(joints)
-            raise ValueError(
-                f"memory= is {self.memory:,} bytes, too little for {count:,} variable{'s' * (count > 1)}; "
-                f'give it at least "{least >> 10}KiB"{", or track fewer" * (count > 1)}'
-            )
+            cause = f" is {self.memory:,} bytes, too little for {counted(count, 'variable')}"
+            advice = f'give it at least "{least >> 10}KiB"' + (", or track fewer" if count > 1 else "")
+            raise ValueError(Message(Option("memory"), f"{cause}; {advice}"))
         return Budget(width, joints, drop, self.memory)
 
     def as_arguments(self) -> dict[str, object]:
@@ -66,7 +66,10 @@ DEFAULTS = Options()
 
 
 def parse_options(
-    window: int | Span | None, half_life: float | Span | None, memory: int | str | None, missing: Missing
+    window: int | Span | None = None,
+    half_life: float | Span | None = None,
+    memory: int | str | None = None,
+    missing: Missing = "category",
 ) -> Options:
     if missing not in ("category", "drop"):
         raise ValueError(f'missing must be "category" or "drop", not {missing!r}')

@@ -1,8 +1,10 @@
 """Which columns and joints a profile tracks, and where they are in its store."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
+from copy import copy
 from itertools import combinations
 
+from ..base.messages import Message, Option
 from ..errors import ColumnError
 
 Names = tuple[Hashable, ...]
@@ -16,6 +18,14 @@ def as_names(columns: object) -> Names:
 def stored_order(name: Hashable) -> tuple[bool, str]:
     """How a store sorts its columns. Saved states rely on it."""
     return (True, name) if isinstance(name, str) else (False, str(name))
+
+
+def _with_their_columns(groups: Iterable[Names]) -> list[Hashable]:
+    """Each group's names and then, if it is a joint, the group itself."""
+    variables: list[Hashable] = []
+    for group in groups:
+        variables += [*group, group] if len(group) > 1 else group
+    return list(dict.fromkeys(variables))
 
 
 class Variables:
@@ -32,12 +42,7 @@ class Variables:
         if isinstance(target, tuple | list):
             raise TypeError(f"target must be one column, not {target!r}")
         self.target, self.pairs = target, bool(pairs)
-        self.declared: list[Hashable] = list(
-            dict.fromkeys(
-                [variable for group in groups for variable in (*group, *[group] * (len(group) > 1))]
-                + [target] * (target is not None)
-            )
-        )
+        self.declared = _with_their_columns(groups if target is None else [*groups, (target,)])
         self.names: Names = tuple(dict.fromkeys(name for group in self.declared for name in as_names(group)))
         if nested := [name for name in self.names if isinstance(name, tuple)]:
             raise TypeError(f"a joint is a flat tuple of names, but one holds {nested[0]!r}")
@@ -93,13 +98,31 @@ class Variables:
         variable = self.covering(names)
         if variable is None:
             names = tuple(dict.fromkeys(names))
-            shortcuts = f", or target={names[-1]!r}, or pairs=True" if len(names) == 2 else ""
-            raise ColumnError(
-                f"the columns {names} are not tracked together; "
-                f"declare them as a tuple, Profile([..., {names}]){shortcuts}"
-            )
+            cause = f"the columns {names} are not tracked together"
+            advice = Message(f"declare them as a tuple, Profile([..., {names}])")
+            if len(names) == 2:
+                advice = Message(advice, ", or ", Option("target", names[1]), ", or ", Option("pairs", True))
+            raise ColumnError(Message(f"{cause}; ", advice))
         members = self.members_of(variable)
         return variable, [members.index(self.position_of[name]) for name in names]
+
+    def holds(self, names: Names) -> bool:
+        """Whether these columns are counted together."""
+        return bool(names) and set(names) <= set(self.names) and self.covering(names) is not None
+
+    def tracked(self) -> list[Hashable]:
+        """The declared columns and tuples, and then the joints that `target=` or `pairs=` added."""
+        declared = {self.variable_of(as_names(variable)) for variable in self.declared}
+        joints = [tuple(self.stored[position] for position in joint) for joint in self.joints]
+        return [*self.declared, *(joint for joint in joints if self.variable_of(joint) not in declared)]
+
+    def showing(self, groups: Iterable[Names], dropped: Collection[Hashable]) -> "Variables":
+        """The same variables, of which reports list only these, less those that hold a dropped column."""
+        narrowed = copy(self)
+        narrowed.declared = [
+            it for it in _with_their_columns(groups) if set(as_names(it)).isdisjoint(dropped)
+        ]
+        return narrowed
 
     def members_of(self, variable: int) -> tuple[int, ...]:
         return (variable,) if variable < len(self.names) else self.joints[variable - len(self.names)]
@@ -113,7 +136,7 @@ class Variables:
     def refuse_different(self, other: "Variables") -> None:
         if (self.stored, self.joints) != (other.stored, other.joints):
             ours, theirs = (
-                {side.describe(v) for v in side._variable_by_members.values()} for side in (self, other)
+                set(map(side.describe, range(len(side.names) + len(side.joints)))) for side in (self, other)
             )
             raise ValueError(f"a merge needs the same variables, but only one side has {min(ours ^ theirs)}")
 

@@ -1,18 +1,17 @@
-"""Counts files and their ranges on workers. The plan, and the check that ranges met, are those of io."""
+"""Counts files and their ranges on workers. How they are cut and joined is as for threads."""
 
 import io
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from ..base.quantities import parse_size
-from ..io.parallel.ranges import Part
-from ..io.parallel.workers import Outcome, Seams, count, plan
-from ..io.rows.parser import BareQuotes
-from ..io.rows.request import Request
+from ..io.parallel.ranges import Outcome, Sink, count_part, join_ranges, split_parts
+from ..io.rows.parts import Part
+from ..io.rows.plan import Plan
 from ..io.rows.selection import Selection
-from ..io.rows.statistics import Tally
-from ..io.sources.files import LocalFile, OpenFile, RemoteFile, Source
+from ..io.rows.statistics import ReadStatistics
+from ..io.sources.files import RemoteFile, Source
 from .cluster import Cluster, Future
 
 _SMALLEST_TASK, _LARGEST_TASK = 16 << 20, 256 << 20
@@ -22,12 +21,12 @@ _FILE_COST = 64 << 10  # opening a file takes about as long as counting this man
 class Job:
     """Parts that one task counts together. A class, because Dask would look for tasks inside a list."""
 
-    def __init__(self, parts: list[Part], request: Request, number: int) -> None:
-        self.parts, self.request, self.number = parts, request, number
+    def __init__(self, parts: list[Part], plan: Plan, number: int) -> None:
+        self.parts, self.plan, self.number = parts, plan, number
 
-    def count_into(self, counts: Any) -> list[Outcome]:
-        selection = Selection(self.request)
-        return [count(part, selection, counts) for part in self.parts]
+    def count_into(self, counts: Sink) -> list[Outcome]:
+        selection = Selection(self.plan)
+        return [count_part(part, selection, counts) for part in self.parts]
 
 
 class Collector(Protocol):
@@ -38,7 +37,19 @@ class Collector(Protocol):
         """Called in the order of the rows, for each job whose range was right."""
 
 
-C = TypeVar("C", bound=Collector)
+class _JobTask:
+    def __init__(self, job: Job, collector: Collector) -> None:
+        self._job, self._collector = job, collector
+        self._outcomes, *self._counted = collector.start(job)
+
+    def outcomes(self) -> list[tuple[Part, Outcome]]:
+        return list(zip(self._job.parts, self._outcomes.result(), strict=True))
+
+    def accept(self) -> None:
+        self._collector.accept(self._job, *self._counted)
+
+    def instead(self, part: Part) -> "_JobTask":
+        return _JobTask(Job([part], self._job.plan, self._job.number), self._collector)
 
 
 class _Carried(Source):
@@ -54,7 +65,7 @@ class _Carried(Source):
 
 
 def _for_workers(source: Source) -> Source:
-    if isinstance(source, OpenFile) or (isinstance(source, LocalFile) and not (source.size or source.empty)):
+    if not (source.can_reopen or isinstance(source, RemoteFile)):
         raise TypeError(f"{source.name} is a stream, which workers cannot open; give a path, or use se.scan")
     return (
         _Carried(source) if isinstance(source, RemoteFile) and source.system.protocol == "memory" else source
@@ -63,53 +74,28 @@ def _for_workers(source: Source) -> Source:
 
 def count_files(
     cluster: Cluster,
+    plan: Plan,
     parts: Sequence[Part],
-    request: Request,
+    collector: Collector,
     range_bytes: int | str | None,
-    new_collector: Callable[[], C],
     largest_task: float = _LARGEST_TASK,
-) -> tuple[C, list[Tally]]:
-    """A collector that has accepted every row once, and a tally for each file."""
-    for part in parts:
-        part.close()
+) -> list[ReadStatistics]:
+    """Have the collector accept every row once, and return the statistics of each file."""
     sources = [_for_workers(part.source) for part in parts]
     if range_bytes is None:
         share = sum(source.size or 0 for source in sources) / cluster.threads() / 2
         task_bytes = min(max(share, _SMALLEST_TASK), largest_task, _LARGEST_TASK)
     else:
         task_bytes = parse_size(range_bytes)
+    groups = _grouped(split_parts(list(map(Part, sources)), plan, task_bytes), task_bytes)
+    tasks = deque(_JobTask(Job(group, plan, number), collector) for number, group in enumerate(groups))
     try:
-        collector, tallies = _count_once(sources, request, task_bytes, new_collector())
-    except BareQuotes:
-        request.options.bare_quotes = True
-    else:
-        for part, tally in zip(parts, tallies, strict=True):
-            tally.layout = part.layout or tally.layout  # the first look at a file has the fuller notes
-        return collector, tallies
-    return _count_once(sources, request, task_bytes, new_collector())
-
-
-def _count_once(
-    sources: list[Source], request: Request, task_bytes: float, collector: C
-) -> tuple[C, list[Tally]]:
-    groups = _grouped(plan(list(map(Part, sources)), request, task_bytes), task_bytes)
-    jobs = (Job(parts, request, number) for number, parts in enumerate(groups))
-    running, seams = deque((job, collector.start(job)) for job in jobs), Seams()
-    try:
-        while running:
-            job, (outcomes, *counted) = running.popleft()
-            for part, outcome in zip(job.parts, outcomes.result(), strict=True):
-                if (again := seams.join(part, outcome)) is not None:
-                    job = Job([again], request, job.number)
-                    running.appendleft((job, collector.start(job)))
-                    break
-            else:
-                collector.accept(job, *counted)
+        files = join_ranges(tasks)
     finally:
-        running.clear()  # or an error's traceback would keep the tasks going
-    for tally in seams.tallies:
-        tally.check(request)
-    return collector, seams.tallies
+        tasks.clear()  # or an error's traceback would keep them going
+    for part, file in zip(parts, files, strict=True):
+        file.layout = part.layout or file.layout  # the first look at a file has the fuller notes
+    return files
 
 
 def _grouped(parts: list[Part], task_bytes: float) -> Iterator[list[Part]]:

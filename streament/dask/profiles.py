@@ -4,11 +4,15 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from ..counts.accumulator import counts_of, wrap
+from ..counts.counts import Counts
 from ..errors import ColumnError, import_extra
-from ..io.parallel.workers import Outcome
+from ..io.parallel.ranges import Outcome
+from ..io.rows.parts import Part, read_until_sure
+from ..io.rows.plan import Plan
 from ..io.rows.request import Columns
-from ..io.scan import annotate, prepare
-from ..io.sources.files import Sources
+from ..io.scan import Scan
+from ..io.sources.globs import Sources
 from ..profile import Profile
 from .cluster import Cluster, Future, refuse_forgetting
 from .files import Job, count_files
@@ -31,13 +35,17 @@ def scan(
     one profile; `summary` is for when they do not fit.
     """
     refuse_forgetting(options)
-    cluster = Cluster(client)
-    total, request, parts = prepare(sources, columns, target, options)
-    blank = total._empty_like()
-    blank._use_converters({})  # the readers convert
-    merges, tallies = count_files(cluster, parts, request, range_bytes, partial(_Scan, cluster, blank))
-    total._absorb(merges.result())
-    return annotate(total, request, tallies)
+    cluster, job = Cluster(client), Scan(sources, columns, target, options)
+
+    def count(plan: Plan, parts: list[Part]) -> Counts:
+        plan, total = job.start(plan)
+        # Without the functions, which the readers apply.
+        merges = _FileMerges(cluster, wrap(Profile, Counts(total.variables, total.options)))
+        files = count_files(cluster, plan, parts, merges, range_bytes)
+        total.absorb(counts_of(merges.result()))
+        return job.finish(plan, total, files)
+
+    return wrap(Profile, read_until_sure(job.sources, job.request, count))
 
 
 def profile(
@@ -61,7 +69,7 @@ def profile(
     counted = merges.cluster.client.compute([count(part) for part in frame[total.columns].to_delayed()])
     while counted:
         merges.add(counted.pop(0))
-    total._absorb(merges.result())
+    counts_of(total).absorb(counts_of(merges.result()))
     return total
 
 
@@ -87,7 +95,7 @@ class _Merges:
         return merged
 
 
-class _Scan(_Merges):
+class _FileMerges(_Merges):
     def __init__(self, cluster: Cluster, blank: Profile) -> None:
         super().__init__(cluster)
         self._blank = blank
@@ -100,8 +108,8 @@ class _Scan(_Merges):
 
 
 def _count_files(job: Job, blank: Profile) -> tuple[list[Outcome], Profile]:
-    counts = blank._empty_like()
-    return job.count_into(counts), counts
+    counted = blank.copy()
+    return job.count_into(counts_of(counted)), counted
 
 
 def _count_partition(new_profile: Callable[[], Profile], partition: Any) -> Profile:
@@ -113,5 +121,5 @@ def _count_partition(new_profile: Callable[[], Profile], partition: Any) -> Prof
 def _merge_profiles(first: Profile, *others: Profile) -> Profile:
     merged = first.copy()
     for other in others:
-        merged.merge(other)
+        counts_of(merged).add(counts_of(other))
     return merged

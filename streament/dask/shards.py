@@ -10,9 +10,9 @@ from .._kernels.columns.column import KeyColumn
 from .._kernels.stores import packing
 from .._kernels.stores.sharding import row_hashes
 from .._kernels.values.dictionary import Dictionary
+from ..counts.counts import Counts
 from ..counts.distribution import Ids, joint_codes
 from ..counts.variables import as_names
-from ..profile import Profile
 from ..state.snapshot import narrowed
 
 # About what a row and each of its values take while shards are added up.
@@ -92,9 +92,9 @@ class Table(NamedTuple):
         return Result(int(self.counts[~complete].sum()), counts, multiplicities, top_rank, top)
 
 
-def tables_of(profile: Profile, first_rank: int) -> list[Table]:
-    """A table for each declared variable. The profile must not change while they are in use."""
-    store, variables, tables = profile._store, profile._variables, []
+def tables_of(counted: Counts, first_rank: int) -> list[Table]:
+    """A table for each declared variable. The counts must not change while they are in use."""
+    store, variables, tables = counted.store, counted.variables, []
     for names in map(as_names, variables.declared):
         variable, places = variables.find(names)
         ids, counts = store.table(variable)

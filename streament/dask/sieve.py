@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.columns.column import Column
-from ..profile import Profile
+from ..counts.counts import Counts
+from ..counts.options import DEFAULTS
+from ..counts.variables import Variables
 from .shards import Shard, Table, added, tables_of
 
 HASHES = range(1 << 32)
@@ -19,13 +21,13 @@ class Sieve:
     A compressed file cannot be cut into ranges, so it is read again for the hashes that were given up.
     """
 
-    def __init__(self, blank: Profile, hashes: range, budget: float, first_rank: int) -> None:
+    def __init__(self, variables: Variables, hashes: range, budget: float, first_rank: int) -> None:
         self.hashes, self._budget, self._next_rank = hashes, budget, first_rank
-        self._recent = blank._empty_like()
+        self._recent = Counts(variables, DEFAULTS)
         self._kept: list[Shard] = []
 
-    def _count(self, columns: Sequence[Column], times: NDArray[np.int64] | None = None) -> None:
-        self._recent._count(columns)
+    def count(self, columns: Sequence[Column], times: NDArray[np.int64] | None = None) -> None:
+        self._recent.count(columns)
         if self._recent.nbytes > self._budget / 2:
             self._flush()
 

@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import measures
 from .._kernels.stores.sharding import entropy_of_multiplicities
+from ..counts.variables import Variables
+from ..io.rows.conclusion import conclude
+from ..io.rows.parts import Part, read_until_sure
+from ..io.rows.plan import Plan
 from ..io.rows.request import Columns
-from ..io.rows.statistics import conclude
-from ..io.scan import prepare
-from ..io.sources.files import Sources
-from ..profile import Profile
+from ..io.scan import Scan
+from ..io.sources.globs import Sources
 from ..report import Report
-from ..reports.summary import COLUMNS, exact_cells
+from ..reports.summary import COLUMNS
 from .cluster import Cluster, Future, refuse_forgetting
 from .files import Job, count_files
 from .shards import Result, Shard, added, split
@@ -46,21 +47,22 @@ def summary(
         raise ValueError(
             "summary() is exact within the workers' memory; for memory=, use streament.dask.scan"
         )
-    measures.in_base(0.0, base)
-    cluster = Cluster(client)
-    asked, request, parts = prepare(sources, columns, options.pop("target", None), options)
-    blank = Profile(asked.variables)
+    measures.check_base(base)
+    cluster, job = Cluster(client), Scan(sources, columns, options.pop("target", None), options)
     budget = min(cluster.memory_per_thread() * _SHARE_OF_MEMORY, _LARGEST_BUDGET)
-    sifting, tallies = count_files(
-        cluster, parts, request, range_bytes, partial(_Sifting, cluster, blank, budget), budget / 8
-    )
-    notes, _ = conclude(request, tallies)
-    by_shard = _shuffle(cluster, sifting.take_shards(), budget, asked._options.missing == "drop")
-    rows = [
-        (variable, *_cells(results, base))
-        for variable, results in zip(asked.variables, zip(*by_shard, strict=True), strict=True)
-    ]
-    return Report(COLUMNS, rows, notes)
+
+    def summarize(plan: Plan, parts: list[Part]) -> Report:
+        plan, empty = job.start(plan)
+        declared = empty.variables.declared
+        sifting = _Sifting(cluster, Variables(declared), budget)
+        notes, _ = conclude(plan, count_files(cluster, plan, parts, sifting, range_bytes, budget / 8))
+        by_shard = _shuffle(cluster, sifting.take_shards(), budget, job.options.missing == "drop")
+        by_variable = zip(declared, zip(*by_shard, strict=True), strict=True)
+        return Report(
+            COLUMNS, [(variable, *_cells(results, base)) for variable, results in by_variable], notes
+        )
+
+    return read_until_sure(job.sources, job.request, summarize)
 
 
 class _Held(NamedTuple):
@@ -73,12 +75,12 @@ class _Held(NamedTuple):
 class _Sifting:
     """Collects the shards of each job: one, unless its values did not fit."""
 
-    def __init__(self, cluster: Cluster, blank: Profile, budget: float) -> None:
-        self._cluster, self._blank, self._budget = cluster, blank, budget
+    def __init__(self, cluster: Cluster, variables: Variables, budget: float) -> None:
+        self._cluster, self._variables, self._budget = cluster, variables, budget
         self._passes: list[tuple[Job, range, Future, Future]] = []
 
     def start(self, job: Job, hashes: range = HASHES) -> Sequence[Future]:
-        return self._cluster.run_apart(3, _sift_files, job, self._blank, hashes, self._budget)
+        return self._cluster.run_apart(3, _sift_files, job, self._variables, hashes, self._budget)
 
     def accept(self, job: Job, *counted: Future) -> None:
         report, shard = counted
@@ -98,8 +100,8 @@ class _Sifting:
         return held
 
 
-def _sift_files(job: Job, blank: Profile, hashes: range, budget: float) -> tuple[Any, ...]:
-    sieve = Sieve(blank, hashes, budget, job.number * _RANKS_PER_JOB)
+def _sift_files(job: Job, variables: Variables, hashes: range, budget: float) -> tuple[Any, ...]:
+    sieve = Sieve(variables, hashes, budget, job.number * _RANKS_PER_JOB)
     outcomes = job.count_into(sieve)
     shard = sieve.finish()
     return outcomes, (sieve.hashes, shard.weight), shard
@@ -176,11 +178,17 @@ def _cells(results: Sequence[Result], base: float) -> tuple[Any, ...]:
     multiplicities = np.concatenate([result.multiplicities for result in results])
     tops = [result for result in results if len(result.counts)]
     best = max(tops, key=lambda result: (result.counts[-1], -result.top_rank), default=None)
-    return exact_cells(
-        rows=int(counts @ multiplicities),
-        missing=sum(result.missing for result in results),
-        distinct=int(multiplicities.sum()),
-        bits=entropy_of_multiplicities(counts, multiplicities),
-        top=None if best is None else (best.top, int(best.counts[-1])),
-        base=base,
+    rows, distinct = int(counts @ multiplicities), int(multiplicities.sum())
+    missing, bits = (
+        sum(result.missing for result in results),
+        entropy_of_multiplicities(counts, multiplicities),
+    )
+    top = (None, None) if best is None else (best.top, int(best.counts[-1]) / rows)
+    return (
+        rows,
+        missing,
+        distinct,
+        measures.in_base(bits, base),
+        measures.normalized_entropy(bits, distinct),
+        *top,
     )

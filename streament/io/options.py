@@ -3,9 +3,10 @@
 import codecs
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
-FORMATS = ("csv", "jsonl", "access", "w3c", "zeek", "logfmt", "parquet", "lines")
+from ..base.messages import Message, Option
+
 _CSV_OPTIONS = ("delimiter", "quote", "escape", "header", "names")
 
 
@@ -35,63 +36,89 @@ class AllBut(frozenset[object]):
     """In `where`, values to leave out."""
 
 
-class ReadOptions:
+class ReadOptions(NamedTuple):
     """Checked reading options. None leaves one to be told from the file."""
 
-    bare_quotes = False  # set once a file has shown that its quotes are plain text
+    format: str | None
+    pattern: re.Pattern[str] | None
+    delimiter: str | None
+    quote: str | None
+    escape: str | None
+    header: bool | None
+    names: list[str] | None
+    skip_rows: int | None
+    encoding: str | None
+    missing_values: list[str]
+    clean: bool
+    bad_rows: str | None
+    convert: Mapping[str, Callable[[Any], object]]
+    where: Mapping[str, object]
+    exclude: list[str]
+    time: str | None
+    time_format: str | None
 
-    def __init__(self, given: Mapping[str, Any]) -> None:
-        if unknown := given.keys() - Reading.__optional_keys__:
-            known = ", ".join(Reading.__annotations__)
-            raise TypeError(f"unknown option {min(unknown)}=; the reading options are {known}")
-        get = given.get
-        self.format: str | None = _one_of("format", get("format"), FORMATS)
-        self.pattern = _pattern(get("pattern"))
-        self.delimiter = _character("delimiter", get("delimiter"))
-        self.quote = _character("quote", get("quote"))
-        self.escape = _character("escape", get("escape"))
-        self.header: bool | None = _one_of("header", get("header"), (True, False))
-        self.names = None if get("names") is None else texts("names", get("names"))
-        self.skip_rows = (
-            None if get("skip_rows") is None else checked_integer("skip_rows", get("skip_rows"), least=0)
+
+def parse_read_options(given: Mapping[str, Any]) -> ReadOptions:
+    if unknown := given.keys() - ReadOptions._fields:
+        known = ", ".join(ReadOptions._fields)
+        raise TypeError(f"unknown option {min(unknown)}=; the reading options are {known}")
+    get = given.get
+    quote, escape = _character("quote", get("quote")), _character("escape", get("escape"))
+    options = ReadOptions(
+        format=_format(given),
+        pattern=_pattern(get("pattern")),
+        delimiter=_character("delimiter", get("delimiter")),
+        quote=quote,
+        escape="" if escape == (quote or '"') else escape,  # another way to say that quotes are doubled
+        header=one_of("header", get("header"), (True, False)),
+        names=None if get("names") is None else texts("names", get("names")),
+        skip_rows=None if get("skip_rows") is None else checked_integer("skip_rows", get("skip_rows"), 0),
+        encoding=_encoding(get("encoding")),
+        missing_values=texts("missing_values", get("missing_values")),
+        clean=one_of("clean", get("clean"), (True, False)) is not False,
+        bad_rows=one_of("bad_rows", get("bad_rows"), ("error", "skip")),
+        convert=_by_column("convert", get("convert")),
+        where=_by_column("where", get("where")),
+        exclude=texts("exclude", get("exclude")),
+        time=_text("time", get("time")),
+        time_format=_text("time_format", get("time_format")),
+    )
+    _check_together(options)
+    return options
+
+
+def _format(given: Mapping[str, Any]) -> str | None:
+    """The format that was named, or that other options imply."""
+    format = _text("format", given.get("format"))
+    if given.get("pattern") is not None:
+        if format not in (None, "lines"):
+            conflict = " reads plain lines, so it cannot go with "
+            raise ValueError(Message(Option("pattern"), conflict, Option("format", format)))
+        format = "lines"
+    for name in _CSV_OPTIONS:
+        if given.get(name) is not None:
+            if format not in (None, "csv"):
+                conflict = f" is for CSV, so it cannot go with the {format} format"
+                raise ValueError(Message(Option(name), conflict))
+            return "csv"
+    return format
+
+
+def _check_together(options: ReadOptions) -> None:
+    if options.delimiter == "":
+        remedy = Message(Option("format", "lines"), " reads each line as one value")
+        raise ValueError(Message(Option("delimiter"), " cannot be empty; ", remedy))
+    if options.delimiter is not None and options.delimiter in (options.quote, options.escape):
+        raise ValueError(
+            Message("the delimiter must differ from ", Option("quote"), " and ", Option("escape"))
         )
-        self.encoding = _encoding(get("encoding"))
-        self.missing_values = texts("missing_values", get("missing_values"))
-        self.clean = _one_of("clean", get("clean"), (True, False)) is not False
-        self.bad_rows: str | None = _one_of("bad_rows", get("bad_rows"), ("error", "skip"))
-        self.convert: dict[str, Callable[[Any], object]] = _by_column("convert", get("convert"))
-        self.where = _by_column("where", get("where"))
-        self.exclude = texts("exclude", get("exclude"))
-        self.time = _text("time", get("time"))
-        self.time_format = _text("time_format", get("time_format"))
-        self._check_together([name for name in _CSV_OPTIONS if get(name) is not None])
-
-    @property
-    def lacks_year(self) -> bool:
-        """Whether times have a date, but no year."""
-        fields = set(re.findall("%(.)", self.time_format)) if self.time_format else set()
-        return not fields.isdisjoint("bBmj") and fields.isdisjoint("YyGcxDF")
-
-    def _check_together(self, for_csv: list[str]) -> None:
-        if self.pattern is not None:
-            if self.format not in (None, "lines"):
-                raise ValueError(f"pattern= reads plain lines, so it cannot go with format={self.format!r}")
-            self.format = "pattern"
-        if for_csv:
-            if self.format not in (None, "csv"):
-                raise ValueError(f"{for_csv[0]}= is for CSV, so it cannot go with the {self.format} format")
-            self.format = "csv"
-        if self.delimiter == "":
-            raise ValueError("delimiter= cannot be empty; format='lines' reads each line as one value")
-        if self.escape == (self.quote or '"'):  # another way to say that quotes are doubled
-            self.escape = ""
-        if self.delimiter is not None and self.delimiter in (self.quote, self.escape):
-            raise ValueError("the delimiter must differ from quote= and escape=")
-        if self.names is not None and not 0 < len(self.names) == len(set(self.names)):
-            raise ValueError(f"names= needs a different name for each column, not {self.names}")
-        for name, function in self.convert.items():
-            if not callable(function):
-                raise TypeError(f"convert[{name!r}] must be a function, not {function!r}")
+    if options.names is not None and not 0 < len(options.names) == len(set(options.names)):
+        raise ValueError(
+            Message(Option("names"), f" needs a different name for each column, not {options.names}")
+        )
+    for name, function in options.convert.items():
+        if not callable(function):
+            raise TypeError(f"convert[{name!r}] must be a function, not {function!r}")
 
 
 def checked_integer(option: str, value: Any, least: int) -> int:
@@ -119,7 +146,7 @@ def _text(option: str, value: object) -> str | None:
     raise TypeError(f"{option}= must be text, not {value!r}")
 
 
-def _one_of(option: str, value: Any, choices: tuple[object, ...]) -> Any:
+def one_of(option: str, value: Any, choices: tuple[object, ...]) -> Any:
     # The type counts, since header=0 means the opposite of header=False in pandas.
     if value is not None and not (isinstance(value, type(choices[0])) and value in choices):
         raise ValueError(f"{option}= must be one of {', '.join(map(repr, choices))}, not {value!r}")
@@ -129,7 +156,9 @@ def _one_of(option: str, value: Any, choices: tuple[object, ...]) -> Any:
 def _character(option: str, value: object) -> str | None:
     text = _text(option, "\t" if value == "\\t" else value)
     if text and (len(text) > 1 or not text.isascii() or text in "\r\n"):
-        raise ValueError(f"{option}= must be one ASCII character that is no line end, not {text!r}")
+        raise ValueError(
+            Message(Option(option), f" must be one ASCII character that is no line end, not {text!r}")
+        )
     return text
 
 
@@ -139,11 +168,13 @@ def _pattern(value: Any) -> re.Pattern[str] | None:
     try:
         pattern = re.compile(value)
     except re.error as error:
-        raise ValueError(f"pattern= is no regular expression: {error}") from None
+        raise ValueError(Message(Option("pattern"), f" is no regular expression: {error}")) from None
     if not isinstance(pattern.pattern, str):
         raise TypeError("pattern= must be text, not bytes")
     if not pattern.groupindex:
-        raise ValueError("pattern= needs a named group for each column, such as (?P<level>[A-Z]+)")
+        raise ValueError(
+            Message(Option("pattern"), " needs a named group for each column, such as (?P<level>[A-Z]+)")
+        )
     return pattern
 
 
@@ -155,7 +186,9 @@ def _encoding(value: object) -> str | None:
         "".encode(name)
         return codecs.lookup(name).name.removesuffix("-sig")
     except LookupError:
-        raise ValueError(f"encoding={name!r} is no text encoding that Python knows") from None
+        raise ValueError(
+            Message(Option("encoding", name), " is no text encoding that Python knows")
+        ) from None
 
 
 def _by_column(option: str, value: object) -> dict[str, Any]:

@@ -1,20 +1,31 @@
 """One pass over files, on all cores, into a Profile."""
 
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ..base.messages import Message, Option
 from ..base.names import find_name
+from ..counts.accumulator import wrap
+from ..counts.counts import Counts
+from ..counts.options import Options, parse_options
 from ..counts.variables import Variables
 from ..profile import Profile
-from .options import Reading, ReadOptions, texts
+from .options import ReadOptions
 from .parallel.budget import count_within_budget
 from .parallel.progress import Meter, Progress
-from .parallel.ranges import Part
-from .parallel.workers import count_all, open_parts, thread_count
-from .rows.request import Columns, Request
-from .rows.statistics import Tally, conclude, has_parquet, refuse_text_among_typed
-from .sources.files import Sources, expand, rotations_in_order
+from .parallel.workers import count_files, thread_count
+from .rows.conclusion import conclude
+from .rows.parts import Part, read_until_sure
+from .rows.plan import Plan
+from .rows.request import Columns, parse_request
+from .rows.statistics import ReadStatistics
+from .rows.times import Timing
+from .sources.globs import Sources, expand
+from .sources.order import rotations_in_order
 
-_COUNTING_OPTIONS = ("pairs", "window", "half_life", "memory", "missing")
+MemoryChoice = Callable[[Variables, Options], int | None]  # for a budget that depends on the columns
+
+_STORE_OPTIONS = ("window", "half_life", "memory", "missing")
 _FEW_VALUES = 50
 
 
@@ -38,76 +49,79 @@ def scan(
     >>> scan(io.BytesIO(b"method,status\\nGET,200\\nPUT,200\\n")).entropy("method")
     1.0
     """
-    workers = thread_count(threads)
-    profile, request, parts = prepare(source, columns, target, options)
-    meter = Meter(progress, [part.source for part in parts])
-    one_pass = None if profile._options.memory is None else count_within_budget
-    profile, tallies = count_all(parts, request, profile, workers, meter, profile._ordered, one_pass)
-    return annotate(profile, request, tallies)
+    return wrap(Profile, Scan(source, columns, target, options).run(threads, progress))
 
 
-def prepare(
-    source: Sources, columns: Columns, target: str | None, options: dict[str, Any]
-) -> tuple[Profile, Request, list[Part]]:
-    """The empty profile, the request and the whole files of a scan. `options` are as for `scan`."""
-    counting = {name: value for name, value in options.items() if name in _COUNTING_OPTIONS}
-    if unknown := options.keys() - Reading.__optional_keys__ - counting.keys():
-        known = ", ".join([*_COUNTING_OPTIONS, *Reading.__annotations__])
-        raise TypeError(f"unknown option {min(unknown)}=; there are target, threads, progress, {known}")
-    reading = ReadOptions({name: value for name, value in options.items() if name not in counting})
-    request = Request(columns, reading, texts("target", target))
-    sources = expand(source)
-    if counting.get("window") is not None or counting.get("half_life") is not None:
-        sources = rotations_in_order(sources)
-    parts = open_parts(sources, request)
-    try:
-        convert = {
-            name: function
-            for key, function in reading.convert.items()
-            if (name := find_name(key, request.named)) in request.columns
-        }
-        if callable(budget_for := counting.get("memory")):  # the command line's default
-            counting["memory"] = budget_for(Variables(request.variables, target, options.get("pairs", False)))
-        profile = Profile(request.variables, target=target, convert=convert or None, **counting)
-        request.columns = list(profile.columns)
-        if profile._timed:
-            request.require_times(sources[0].name)
-        else:
-            request.time = None
-    except BaseException:
-        for part in parts:
-            part.close()
-        raise
-    return profile, request, parts
+class Scan:
+    """The checked arguments of a scan, and its steps: `start`, count the parts somewhere, and `finish`."""
+
+    def __init__(
+        self, source: Sources, columns: Columns, target: str | None, options: dict[str, Any]
+    ) -> None:
+        if unknown := options.keys() - {"pairs", *_STORE_OPTIONS, *ReadOptions._fields}:
+            known = ", ".join(
+                ["target", "threads", "progress", "pairs", *_STORE_OPTIONS, *ReadOptions._fields]
+            )
+            raise TypeError(f"unknown option {min(unknown)}=; there are {known}")
+        reading = {name: value for name, value in options.items() if name in ReadOptions._fields}
+        self.request = parse_request(columns, reading, target)
+        self.options = parse_options(**{name: options[name] for name in _STORE_OPTIONS if name in options})
+        self._pairs = options.get("pairs", False)
+        self.sources = rotations_in_order(expand(source)) if self.options.forgets else expand(source)
+
+    def start(self, plan: Plan, choose_memory: MemoryChoice | None = None) -> tuple[Plan, Counts]:
+        """Empty counts for the columns that the first file has settled, and the plan for filling them."""
+        variables, options = Variables(plan.variables, self.request.target, self._pairs), self.options
+        if choose_memory is not None:
+            options = options._replace(memory=choose_memory(variables, options))
+        counts = Counts(variables, options)
+        convert = {find_name(key, plan.named): function for key, function in plan.options.convert.items()}
+        if convert := {name: function for name, function in convert.items() if name in plan.columns}:
+            counts.use_functions(convert)
+        if self.options.by_time:
+            return plan.with_times(Timing.IN_ORDER, self.sources[0].name), counts
+        return plan._replace(time=None), counts
+
+    def run(
+        self, threads: int | None, progress: Progress, choose_memory: MemoryChoice | None = None
+    ) -> Counts:
+        """Count on the threads of this process."""
+        workers = thread_count(threads)
+
+        def count(plan: Plan, parts: list[Part]) -> Counts:
+            plan, counts = self.start(plan, choose_memory)
+            if counts.options.memory is None:
+                files = count_files(plan, parts, counts, workers, meter, in_order=counts.options.forgets)
+            else:
+                files = count_within_budget(plan, parts, counts, workers, meter)
+            return self.finish(plan, counts, files)
+
+        with Meter(progress, self.sources) as meter:
+            return read_until_sure(self.sources, self.request, count)
+
+    def finish(self, plan: Plan, counts: Counts, files: Sequence[ReadStatistics]) -> Counts:
+        notes, counts.skipped = conclude(plan, files)
+        counts.notes = [*notes, *_letter_case_notes(counts)]
+        return counts
 
 
-def annotate(profile: Profile, request: Request, tallies: list[Tally]) -> Profile:
-    """Give a counted profile its notes, from the tallies of whole files."""
-    notes, skipped = conclude(request, tallies, stacklevel=4)
-    if has_parquet(tallies):
-        stored = zip(profile._variables.stored, profile._store.dictionaries, strict=True)
-        refuse_text_among_typed(pair for pair in stored if pair[0] not in profile._convert)
-    profile.notes = [*notes, *_case_notes(profile), *profile.notes]
-    profile.skipped += skipped
-    return profile
-
-
-def _case_notes(profile: Profile) -> list[str]:
-    notes = []
-    for name in profile.columns:
-        histogram = profile[name]
-        if not (histogram.exact and 1 < histogram.distinct <= _FEW_VALUES):
-            continue
+def _letter_case_notes(counts: Counts) -> Iterator[str]:
+    for name in counts.names:
+        with counts.lock:
+            reader = counts.reader((name,))
+            if not (counts.is_exact((name,)) and 1 < reader.distinct() <= _FEW_VALUES):
+                continue
+            values = reader.distribution("a note").column().tolist()
         spellings: dict[str, str] = {}
-        for value in histogram.to_dict():
+        for value in values:
             # Single letters are codes, whose case is meant.
-            if isinstance(value, str) and len(value) > 1:
-                other = spellings.setdefault(value.casefold(), value)
-                if other != value:
-                    first, second = sorted([other, value])
-                    notes.append(
-                        f"{name!r} has values that differ only in letter case, such as {first!r:.40} and "
-                        f"{second!r:.40}; convert={{{name!r}: str.lower}} joins them"
-                    )
-                    break
-    return notes
+            if (
+                isinstance(value, str)
+                and len(value) > 1
+                and spellings.setdefault(value.casefold(), value) != value
+            ):
+                first, second = sorted([spellings[value.casefold()], value])
+                finding = f"{name!r} has values that differ only in letter case"
+                example = f"such as {first!r:.40} and {second!r:.40}"
+                yield Message(f"{finding}, {example}; ", Option("convert", "str.lower", name), " joins them")
+                break

@@ -1,5 +1,7 @@
 """What a measure shows by chance alone, which is what the adjusted measures subtract."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._kernels.formulas import hypergeometric
@@ -10,6 +12,20 @@ from .units import LN2, snap
 
 # Stands in for a known distribution, and leaves sums of counts exact in a float.
 _LARGEST_SIZE = 1e15
+_ROUNDING = 1e-12
+
+
+class AdjustedJS(NamedTuple):
+    """In bits: a JS divergence, what chance alone gives, and the difference."""
+
+    js: float
+    expected: float
+    adjusted: float
+
+
+def beyond_chance(observed: float, expected: float) -> float:
+    excess = observed - expected
+    return excess if abs(excess) > _ROUNDING else 0.0
 
 
 def expected_mutual_information(row_counts: CountArray, column_counts: CountArray) -> float:
@@ -44,14 +60,23 @@ def expected_js(p: CountArray, q: CountArray, *, sizes: tuple[float, float] | No
     >>> round(expected_js(np.array([2, 0]), np.array([0, 2])), 6)
     0.333333
     """
-    return expected_js_of_groups(*_group_mixed_pairs(p, q), sizes)
+    return adjusted_js(p, q, sizes=sizes).expected
 
 
-def expected_js_of_groups(
-    p: CountArray, q: CountArray, repeats: Floats, sizes: tuple[float, float] | None
-) -> float:
-    """`expected_js`, where `repeats[i]` values have the counts `p[i]` and `q[i]`."""
+def adjusted_js(
+    p: CountArray, q: CountArray, repeats: Floats | None = None, sizes: tuple[float, float] | None = None
+) -> AdjustedJS:
+    """With `repeats`, so many values have each pair of counts. `sizes` are as for `expected_js`."""
+    if repeats is None:
+        p, q, repeats = _group_mixed_pairs(p, q)
     sides = Sides(p, q, repeats)
+    js, expected = snap_to_unit(sides.js() / LN2), _expected_js(p, q, repeats, sides, sizes)
+    return AdjustedJS(js, expected, beyond_chance(js, expected))
+
+
+def _expected_js(
+    p: CountArray, q: CountArray, repeats: Floats, sides: Sides, sizes: tuple[float, float] | None
+) -> float:
     p_total, q_total = sides.p_total, sides.q_total
     if sizes is None and not (is_integral(p) and is_integral(q)):
         raise ValueError("fractional counts do not say how large the samples were: give sizes=")

@@ -45,11 +45,9 @@ class Alert:
             "reason": self.reason,
         }
 
-    _json_ = to_dict
-
     def to_json(self) -> str:
         """One line of strict JSON."""
-        return to_json(self)
+        return to_json(self.to_dict())
 
 
 def _driver_text(driver: Driver) -> str:

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import measures
 from .._kernels.columns.column import CodedColumn, KeyColumn
 from .._kernels.columns.number import NumberColumn
 from .._kernels.columns.objects import ObjectColumn
 from .._kernels.events.monitor import look_up
 from .._kernels.values.dictionary import Dictionary
+from ..counts.accumulator import counts_of, distribution_of
 from ..counts.distribution import Distribution
 from ..histogram import Histogram
-from ..measures.chance import expected_js_of_groups
+from ..measures.chance import AdjustedJS, adjusted_js
 from ..measures.groups import group_pairs
 
 _LEVELS_PER_OCTAVE = 16
@@ -44,13 +44,13 @@ class Baseline:
 
     @classmethod
     def of(cls, histogram: Histogram, width: int) -> "Baseline":
-        distribution = histogram._counts("a baseline")
+        distribution = distribution_of(histogram, "a baseline")
         if len(distribution.ids) != width and len(distribution.counts):
             distribution = _with_width(distribution, width)
         if distribution.counts.dtype.kind != "f":
             return cls(distribution, None)
         total = float(distribution.counts.sum())
-        if histogram._options.half_life is not None:
+        if counts_of(histogram).options.half_life is not None:
             return cls(distribution, 2 * total)  # the effective size under steady decay
         return cls(distribution, math.inf if total < 1.001 else total)
 
@@ -67,22 +67,20 @@ class Baseline:
         parts = zip(distribution.ids, distribution.values, self._values, strict=True)
         codes, *others = (find(CodedColumn(ids, values), known) for ids, values, known in parts)
         for ids, prefixes in zip(others, self._prefixes, strict=True):
-            codes = find(NumberColumn((codes + 1 << 32) + ids + 1), prefixes)
+            codes = find(NumberColumn(((codes + 1) << 32) + ids + 1), prefixes)
         return codes
 
-    def divergence(self, window: Distribution, samples: float) -> tuple[float, float]:
-        """The JS divergence of a window that is worth this many samples, and what chance alone gives."""
+    def divergence(self, window: Distribution, samples: float) -> AdjustedJS:
+        """Of a window that is worth this many samples."""
         codes = self._codes(window)
         p, q = window.counts, self._count_of[codes]
-        js = measures.js_divergence(np.append(p, 0), np.append(q, max(0, self._total - q.sum())))
-
         absent = self._repeats - np.bincount(self._level_of[codes], minlength=len(self._levels) + 1)[:-1]
         ours, theirs, times = group_pairs(p, q) if q.any() else (p, q, None)
         shared = ours, theirs, np.ones(len(ours)) if times is None else times
         rest = np.zeros(np.count_nonzero(absent)), self._levels[absent > 0], absent[absent > 0]
         is_integral = self._size is None and p.dtype.kind == "i"
         p, q, repeats = (np.concatenate(halves, dtype=float) for halves in zip(shared, rest, strict=True))
-        return js, expected_js_of_groups(p, q, repeats, None if is_integral else (samples, self.size))
+        return adjusted_js(p, q, repeats, None if is_integral else (samples, self.size))
 
     @property
     def size(self) -> float:

@@ -3,8 +3,7 @@
 import math
 from typing import NamedTuple
 
-from .. import measures
-from ..counts.accumulator import Accumulator
+from ..counts.counts import Counts
 from ..counts.distribution import Distribution
 from ..counts.variables import Names
 
@@ -45,32 +44,30 @@ class FadingVolume:
 
 
 class Gauge:
-    """The entropy of `columns` given `given`. Its caller holds the accumulator's lock."""
+    """The entropy of `columns` given `given`. Its caller holds the lock of the counts."""
 
-    def __init__(self, accumulator: Accumulator, columns: Names, given: Names) -> None:
-        self._accumulator = accumulator
+    def __init__(self, counts: Counts, columns: Names, given: Names) -> None:
+        self._counts, self._columns, self._given = counts, columns, given
         self.names = tuple(dict.fromkeys(columns + given))
         self.given_parts = [self.names.index(name) for name in given]
-        self._groups = [self.names, given] if given else [self.names]
-        accumulator._variables.find(self.names)
-        options = accumulator._options
+        counts.variables.find(self.names)
+        options = counts.options
         self.drops_missing = options.missing == "drop"
         self.volume_varies = options.by_time or self.drops_missing
 
     def entropy(self) -> float:
-        bits = self._accumulator._entropies(self._groups)
-        return measures.snap(bits[0] - bits[1]) if self.given_parts else bits[0]
+        return self._counts.reader(self.names).conditional_entropy(self._columns, self._given)
 
     def distribution(self) -> Distribution:
-        return self._accumulator._distribution(self.names)
+        return self._counts.distribution(self.names, "a rule")
 
     def volume(self, whole: Volume) -> Volume:
         """The part of the whole that this gauge's measures use."""
-        if not (total := self._accumulator._store.total()):
+        if not (total := self._counts.store.total()):
             return Volume(0, 0, 0, False)
         if not self.drops_missing:
             return whole
-        share = self._accumulator._size(self.names)[0] / total
+        share = self._counts.reader(self.names).total() / total
         return Volume(
             whole.events * share, whole.samples * share, whole.breadth * share, whole.is_fixed and share > 0.5
         )

@@ -7,7 +7,6 @@ import os
 import time as wall
 from collections import deque
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any, Generic, TypeVar
 
@@ -16,11 +15,13 @@ import numpy as np
 from .._kernels.events.monitor import MonitorEvents
 from .._kernels.stores.forgetting import Clock, Forgetting
 from .._kernels.times.instants import NO_TIME, BadTime, instant
+from ..base.quantities import as_datetime
 from ..containers.chunk import Chunk
-from ..counts.feeding import Batch, Feed
+from ..counts.accumulator import counts_of, is_view
+from ..counts.batches import batches_for
+from ..counts.feed import Batch, Feed
 from ..histogram import Histogram
 from ..profile import Profile
-from ..view import HistogramView
 from .alerts import Alert
 from .gauge import CHECKS_PER_WINDOW, HALF_LIVES_PER_WINDOW, FadingVolume, Volume
 from .rules import Rule, Shift
@@ -33,7 +34,6 @@ Watched = TypeVar("Watched", bound=Profile | Histogram)
 logger = logging.getLogger("streament.monitor")
 
 _RECENT_ALERTS = 100
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Monitor(MonitorEvents, Generic[Watched]):
@@ -54,18 +54,20 @@ class Monitor(MonitorEvents, Generic[Watched]):
         rules: Rule | Iterable[Rule] | None = None,
         on_alert: Hook | Iterable[Hook] | None = None,
     ) -> None:
-        if not isinstance(profile, Profile | Histogram) or isinstance(profile, HistogramView):
-            raise TypeError(f"a Monitor watches a whole Profile or Histogram, not a {type(profile).__name__}")
-        options = profile._options
+        if not isinstance(profile, Profile | Histogram) or is_view(profile):
+            raise TypeError(f"a Monitor watches a whole Profile or Histogram, not {profile!r:.80}")
+        self._counts = counts_of(profile)
+        options = self._counts.options
         if not options.forgets:
             raise ValueError(
                 'a Monitor needs counts that forget: pass window=10_000, window="5min" or half_life= '
                 f"to the {type(profile).__name__}"
             )
-        super().__init__(profile.add, profile._lock, options.by_time, options.window is not None)
+        super().__init__(profile.add, self._counts.lock, options.by_time, options.window is not None)
         self.profile = profile
         chosen = [rules] if isinstance(rules, Rule) else list(rules or ())
-        self._watchers = [watcher_for(rule, profile) for rule in chosen or _shifts(profile)]
+        chosen = chosen or [Shift(variable) for variable in self._counts.variables.tracked()]
+        self._watchers = [watcher_for(rule, self._counts) for rule in chosen]
         self._hooks = _checked_hooks(on_alert)
         self._recent: deque[Alert] = deque(maxlen=_RECENT_ALERTS)
         self._delivering_in: int | None = None  # a process id, since a fork leaves that thread behind
@@ -80,7 +82,7 @@ class Monitor(MonitorEvents, Generic[Watched]):
         """Count a batch, as the profile's `update` does. The alerts are those of one `add` after another."""
         chunk = xs if isinstance(xs, Chunk) else None
         try:
-            self.profile._update(*self.profile._input(xs, weights, times), partial(self._feed, chunk))
+            self._counts.update(batches_for(self._counts, xs, weights, times), partial(self._feed, chunk))
         finally:
             self.poll()
 
@@ -136,13 +138,13 @@ class Monitor(MonitorEvents, Generic[Watched]):
 
     @property
     def _store(self) -> Forgetting:
-        store = self.profile._store
+        store = self._counts.store
         assert isinstance(store, Forgetting)
         return store
 
     def _mark(self, step: int) -> int:
-        """The position or the time of a check."""
-        return self._origin - (-step * self._length // CHECKS_PER_WINDOW)
+        """The position or the time of a check, rounded up."""
+        return self._origin + (step * self._length + CHECKS_PER_WINDOW - 1) // CHECKS_PER_WINDOW
 
     def _last_step_by(self, mark: int) -> int:
         return (mark - self._origin) * CHECKS_PER_WINDOW // self._length
@@ -168,7 +170,7 @@ class Monitor(MonitorEvents, Generic[Watched]):
                     stop = rows if wanted > events[-1] else int(events.searchsorted(wanted))
                 before = feed.counted
                 try:
-                    self.profile._feed(feed, batch if stop - start == rows else batch.slice(start, stop))
+                    self._counts.feed(feed, batch if stop - start == rows else batch.slice(start, stop))
                 finally:
                     done = feed.counted - before
                     self._position += done if events is None else int(events[start + done] - events[start])
@@ -258,22 +260,6 @@ def _time_of_row(row: int, batch: Batch, chunk: Chunk | None) -> int | None:
     except BadTime:  # a window of events does not need them
         return None
     return None if times is None else int(times[row])
-
-
-def as_datetime(nanoseconds: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=nanoseconds // 1000)
-
-
-def tracked_variables(profile: Profile | Histogram) -> list[Any]:
-    """The declared columns and tuples, and then the joints that `target=` or `pairs=` added."""
-    variables = profile._variables
-    declared = {variables.variable_of(v) for v in variables.declared if isinstance(v, tuple)}
-    joints = [tuple(variables.stored[position] for position in joint) for joint in variables.joints]
-    return variables.declared + [joint for joint in joints if variables.variable_of(joint) not in declared]
-
-
-def _shifts(profile: Profile | Histogram) -> list[Rule]:
-    return [Shift(variable) for variable in tracked_variables(profile)]
 
 
 def _checked_hooks(on_alert: Hook | Iterable[Hook] | None) -> list[Hook]:

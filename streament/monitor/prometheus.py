@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..base.text import escape, shorten
+from ..counts.accumulator import counts_of
 from ..counts.variables import as_names
 from ..errors import import_extra
-from .monitor import Monitor, tracked_variables
+from .monitor import Monitor
 
 _LONGEST_LABEL = 200
 _METRICS = {  # name: label, help
@@ -40,7 +41,7 @@ class PrometheusCollector:
         if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", namespace):
             raise ValueError(f"namespace must be letters, digits and underscores, not {namespace!r}")
         self._monitor, self._namespace = monitor, namespace
-        self._variables = list(map(as_names, tracked_variables(monitor.profile)))
+        self._variables = list(map(as_names, counts_of(monitor.profile).variables.tracked()))
         self._columns = _labels(
             "+".join(str(name) for name in names if name is not None) for names in self._variables
         )
@@ -58,7 +59,7 @@ class PrometheusCollector:
         yield from self._families().values()
 
     def collect(self) -> Iterator[Any]:
-        families, profile = self._families(), self._monitor.profile
+        families, counts = self._families(), counts_of(self._monitor.profile)
         for label, status in zip(self._rules, self._monitor.status, strict=True):
             for name, number in {
                 "rule_firing": status.state == "firing",
@@ -69,13 +70,13 @@ class PrometheusCollector:
             }.items():
                 if not math.isnan(number):
                     families[name].add_metric([label], float(number))
-        with profile._lock:
+        with counts.lock:
             families["events"].add_metric([], self._monitor.position)
             for label, names in zip(self._columns, self._variables, strict=True):
-                events, distinct = profile._size(names)
-                families["entropy_bits"].add_metric([label], profile._entropies([names])[0])
-                families["distinct_values"].add_metric([label], distinct)
-                families["window_events"].add_metric([label], events)
+                reader = counts.reader(names)
+                families["entropy_bits"].add_metric([label], reader.entropy())
+                families["distinct_values"].add_metric([label], reader.distinct())
+                families["window_events"].add_metric([label], reader.total())
         yield from families.values()
 
 

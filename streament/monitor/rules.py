@@ -27,14 +27,16 @@ class Rule:
     def _settings(self) -> list[str]:
         return []
 
-    def _fewest_events(self) -> float:
+    def fewest_events(self) -> float:
         """A window of time with fewer events than this says nothing, unless `min_events` is given."""
         return FEWEST_EVENTS
 
     def __repr__(self) -> str:
-        arguments = [_spelt(self.columns)] * bool(self.columns) + self._settings()
-        arguments += [f"given={_spelt(self.given)}"] * bool(self.given)
-        arguments += [] if self.min_events is None else [f"min_events={self.min_events:g}"]
+        arguments = [_spelt(self.columns), *self._settings()] if self.columns else self._settings()
+        if self.given:
+            arguments.append(f"given={_spelt(self.given)}")
+        if self.min_events is not None:
+            arguments.append(f"min_events={self.min_events:g}")
         return escape(f"{type(self).__name__}({', '.join(arguments)})")
 
 
@@ -77,7 +79,7 @@ class Below(Threshold):
 
     sign = -1
 
-    def _fewest_events(self) -> float:
+    def fewest_events(self) -> float:
         # n events cannot have more than log2(n) bits.
         return max(FEWEST_EVENTS, 2 ** (min(self.threshold, 64) + 1))
 
@@ -108,7 +110,7 @@ class Drift(Rule):
         if not 0 < self.threshold < 1:
             raise ValueError(f"a threshold of adjusted JS is between 0 and 1, not {threshold}")
         histogram = baseline[self.columns] if isinstance(baseline, Profile) else as_histogram(baseline)
-        self._baseline = Baseline.of(histogram, max(1, len(self.columns)))
+        self.baseline = Baseline.of(histogram, max(1, len(self.columns)))
 
     def _settings(self) -> list[str]:
         return [repr(self.threshold)]

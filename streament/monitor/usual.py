@@ -121,7 +121,8 @@ class Usual:
 
     def _add_to_pool(self, window: Distribution, volume: Volume) -> None:
         width = len(window.ids)
-        pool = self._pool = self._pool or ExactStore(width, (tuple(range(width)),) * (width > 1), False)
+        joints = (tuple(range(width)),) if width > 1 else ()
+        pool = self._pool = self._pool or ExactStore(width, joints, False)
         if pool.nbytes < _MOST_POOLED_BYTES and pool.total() < 2**52:
             if window.counts.dtype.kind == "f":  # as whole events, by systematic sampling
                 edges = np.ceil(np.cumsum(window.counts / window.counts.sum()) * volume.samples)

@@ -5,8 +5,8 @@ from collections import deque
 from typing import Literal, NamedTuple
 
 from ..base.text import escape
-from ..counts.accumulator import Accumulator
 from ..counts.comparison import Comparison, Driver
+from ..counts.counts import Counts
 from ..counts.distribution import Distribution
 from ..errors import ColumnError
 from ..measures.units import LN2
@@ -45,20 +45,20 @@ class Verdict(NamedTuple):
 class Watcher:
     """Subclasses judge a window. This class adds the hysteresis and the explanation."""
 
-    def __init__(self, rule: Rule, accumulator: Accumulator) -> None:
-        is_named = accumulator._variables.is_named
+    def __init__(self, rule: Rule, counts: Counts) -> None:
+        is_named = counts.variables.is_named
         if is_named and not rule.columns:
-            raise ColumnError(f"{rule} needs a column; the profile has {list(accumulator._variables.names)}")
+            raise ColumnError(f"{rule} needs a column; the profile has {list(counts.variables.names)}")
         if not is_named and (rule.columns or rule.given):
             raise ColumnError(f"a Histogram has no columns, so leave the name out of {rule}")
         self.rule = rule
-        self.gauge = Gauge(accumulator, rule.columns or (None,), rule.given)
+        self.gauge = Gauge(counts, rule.columns or (None,), rule.given)
         self.status = Status(rule, "filling", math.nan, math.nan, 0)
         self.is_firing = False
         self.alert: Alert | None = None  # the open one
         self.times_fired = 0
         self._calm = 0
-        self._next_lesson = 0
+        self._next_sample = 0
         self._ordinary: deque[Distribution] = deque(maxlen=2)  # the newer may hold the start of the trouble
 
     def check(self, step: int, whole: Volume) -> bool:
@@ -66,7 +66,7 @@ class Watcher:
         volume = self.gauge.volume(whole)
         fewest = self.rule.min_events
         if fewest is None:
-            fewest = 0 if volume.is_fixed else self.rule._fewest_events()
+            fewest = 0 if volume.is_fixed else self.rule.fewest_events()
         is_sparse = not volume.events or volume.events < (fewest / 2 if self.is_firing else fewest)
         verdict = self._judge(volume)
         was_firing = self.is_firing
@@ -80,10 +80,10 @@ class Watcher:
         self.times_fired += self.is_firing and not was_firing
         self.status = Status(self.rule, "firing" if self.is_firing else state, *verdict[:2], self.times_fired)
         if self.is_firing != was_firing:
-            self._next_lesson = step + CHECKS_PER_WINDOW
+            self._next_sample = step + CHECKS_PER_WINDOW
             return True
-        if step >= self._next_lesson and volume.events > 1:
-            self._next_lesson = step + CHECKS_PER_WINDOW
+        if step >= self._next_sample and volume.events > 1:
+            self._next_sample = step + CHECKS_PER_WINDOW
             self._learn(verdict.value, volume)
         return False
 
@@ -134,9 +134,9 @@ class ThresholdWatcher(Watcher):
 class DriftWatcher(Watcher):
     rule: Drift
 
-    def __init__(self, rule: Drift, accumulator: Accumulator) -> None:
-        super().__init__(rule, accumulator)
-        self._baseline = rule._baseline.complete_rows() if self.gauge.drops_missing else rule._baseline
+    def __init__(self, rule: Drift, counts: Counts) -> None:
+        super().__init__(rule, counts)
+        self._baseline = rule.baseline.complete_rows() if self.gauge.drops_missing else rule.baseline
 
     def _judge(self, volume: Volume) -> Verdict:
         window, limit = self.gauge.distribution(), self.rule.threshold
@@ -144,12 +144,11 @@ class DriftWatcher(Watcher):
             return Verdict(0.0, limit, math.nan, 0)
         if window.counts.dtype.kind == "f":  # most of what decay still holds weighs next to nothing
             window = window.rows(window.counts >= _FAINT * window.counts.mean())
-        js, by_chance = self._baseline.divergence(window, volume.samples)
+        _, by_chance, adjusted = self._baseline.divergence(window, volume.samples)
         if not volume.is_fixed:
             # By chance, JS is about this unit times a chi-squared variable. A thin window must pass its tail.
             unit = (1 / volume.samples + 1 / self._baseline.size) / (8 * LN2)
             limit = max(limit, 5 * math.sqrt(2 * by_chance * unit) + 20 * unit)
-        adjusted = js - by_chance
         return Verdict(adjusted, self.rule.threshold, adjusted - limit, 4 * _THRESHOLD_MARGIN * limit)
 
     def _learn(self, value: float, volume: Volume) -> None:
@@ -165,8 +164,8 @@ class DriftWatcher(Watcher):
 class ShiftWatcher(Watcher):
     rule: Shift
 
-    def __init__(self, rule: Shift, accumulator: Accumulator) -> None:
-        super().__init__(rule, accumulator)
+    def __init__(self, rule: Shift, counts: Counts) -> None:
+        super().__init__(rule, counts)
         self._usual = Usual(self.gauge)
         self._candidate: Usual | None = None  # learns while the rule fires, in case the change lasts
         self._adopted_during = -1  # the value of times_fired when a candidate last took over
@@ -201,11 +200,11 @@ class ShiftWatcher(Watcher):
         return f"entropy is back at {value:.3f} bits, near the usual {expected:.3f}"
 
 
-def watcher_for(rule: Rule, accumulator: Accumulator) -> Watcher:
+def watcher_for(rule: Rule, counts: Counts) -> Watcher:
     if isinstance(rule, Threshold):
-        return ThresholdWatcher(rule, accumulator)
+        return ThresholdWatcher(rule, counts)
     if isinstance(rule, Drift):
-        return DriftWatcher(rule, accumulator)
+        return DriftWatcher(rule, counts)
     if isinstance(rule, Shift):
-        return ShiftWatcher(rule, accumulator)
+        return ShiftWatcher(rule, counts)
     raise TypeError(f'a rule is an Above, Below, Drift or Shift, such as Shift("ip"), not {rule!r}')

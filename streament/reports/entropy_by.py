@@ -4,21 +4,18 @@ import numpy as np
 
 from .. import measures
 from .._kernels.stores.cells import summarize_groups
-from ..counts.accumulator import Accumulator
-from ..counts.distribution import Distribution
+from ..counts.counts import Counts
+from ..counts.distribution import Distribution, check_n
 from ..counts.variables import Names
 from ..report import Report
 
 COLUMNS = ("value", "count", "distinct", "entropy", "top", "top_share")
 
 
-def entropy_by(
-    profile: Accumulator, y: Names, by: Names, n: int | None, min_count: int, base: float
-) -> Report:
-    if n is not None and n < 0:
-        raise ValueError(f"n must not be negative, not {n}")
+def entropy_by(counts: Counts, y: Names, by: Names, n: int | None, min_count: int, base: float) -> Report:
+    check_n(n)
     unit = measures.in_base(1.0, base)
-    joint = profile._whole_distribution(by + y, "entropy_by")
+    joint = counts.distribution(by + y, "entropy_by").of_integers("entropy_by")
     groups, bound = joint.groups(range(len(by)))
     totals, distinct, bits, top_rows = summarize_groups(groups, joint.counts, bound)
     kept = np.flatnonzero(totals >= max(min_count, 1))

@@ -6,12 +6,15 @@ from typing import Any, NoReturn
 
 
 class LostFunction:
-    """Refuses values, which would be counted raw among converted ones."""
+    """Refuses values, which would be counted raw among converted ones. Pickles name this class."""
 
     def __init__(self, column: Hashable) -> None:
         self.column = column
 
-    def __call__(self, value: object = None) -> NoReturn:
+    def __call__(self, value: object) -> NoReturn:
+        self.refuse()
+
+    def refuse(self) -> NoReturn:
         raise ValueError(
             f"column {self.column!r} was counted through a convert= function that was not saved with it. To "
             f"count more rows, give it back: se.load(path, convert={{{self.column!r}: function}}), or "

@@ -66,7 +66,7 @@ def _unpack_sketched(snapshot: Snapshot, store: Budget, metadata: Metadata, tota
     # Checked first, because a few bytes could otherwise ask for gigabytes of counters.
     joints = [members for members in store.joints if not set(variables).isdisjoint(members)]
     held = sum(len(array) for name, array in snapshot.arrays.items() if "/counters/" in name)
-    needed = max(len(variables), sum(1 + len(members) * store.drop_missing for members in joints))
+    needed = max(len(variables), sum(1 + len(members) if store.drop_missing else 1 for members in joints))
     require(needed * counter_bytes(1, store.part_bytes) <= 16 * held, "some counters are absent")
     store.sketch(variables)
     require(variables == sorted(store.sketched()), "its sketches are not of the variables that need one")
@@ -81,7 +81,7 @@ def _unpack_sketched(snapshot: Snapshot, store: Budget, metadata: Metadata, tota
         sketch.missing = integer_field(saved, "missing", 0)
         require(sketch.missing <= total, "a sketch misses more rows than there are")
         for index, counters in enumerate((sketch.counters, *sketch.margins)):
-            counted = total - sketch.missing * store.drop_missing
+            counted = total - sketch.missing if store.drop_missing else total
             _unpack_counters(snapshot, f"{name}/counters/{index}", counters, counted)
         _unpack_heavy_hitters(snapshot, name, sketch, list_field(saved, "values", dict))
         if variable < store.width:
@@ -95,7 +95,8 @@ def _unpack_sketched(snapshot: Snapshot, store: Budget, metadata: Metadata, tota
 
 def _unpack_counters(snapshot: Snapshot, name: str, counters: Counters, total: int) -> None:
     counts = take_counts_of_total(snapshot, name, total, may_be_zero=len(counters.array()))
-    require(len(counts) << (total >= 2**32) == len(counters.array()), f"{name} has the wrong length")
+    cells_per_counter = 2 if total >= 2**32 else 1
+    require(len(counts) * cells_per_counter == len(counters.array()), f"{name} has the wrong length")
     counters.restore(counts, total)
 
 

@@ -1,7 +1,6 @@
-"""The saved form of each kind of store. A form is a pair of functions in FORMS."""
+"""The saved form of each kind of store."""
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from .._kernels.stores.forgetting import Clock, Forgetting
 from .._kernels.stores.window import Window
 from .._kernels.values.dictionary import Dictionary
 from .._kernels.values.keys import Spelling
-from ..counts.options import Options
 from .snapshot import Metadata, Snapshot, field, integer_field, list_field, narrowed, require
 
 _SPELLINGS = {"int": Spelling.AS_INT, "float": Spelling.AS_FLOAT, "bool": Spelling.AS_BOOL}
@@ -155,11 +153,11 @@ def _unpack_clock(store: Forgetting, metadata: Metadata) -> tuple[Clock, int]:
     return _CLOCKS[word], now
 
 
-def _pack_decay(snapshot: Snapshot, store: Decay) -> Metadata:
+def pack_decay(snapshot: Snapshot, store: Decay) -> Metadata:
     return pack_counts(snapshot, store) | _pack_clock(store) | {"origin": store.origin}
 
 
-def _unpack_decay(snapshot: Snapshot, store: Decay, metadata: Metadata) -> None:
+def unpack_decay(snapshot: Snapshot, store: Decay, metadata: Metadata) -> None:
     clock, now = _unpack_clock(store, metadata)
     store.origin = integer_field(metadata, "origin")
     require(store.origin <= now, "its counts are from the future")
@@ -168,7 +166,7 @@ def _unpack_decay(snapshot: Snapshot, store: Decay, metadata: Metadata) -> None:
     store.advance(now)  # rescales, if the origin is further back than this release lets it be
 
 
-def _pack_window(snapshot: Snapshot, store: Window) -> Metadata:
+def pack_window(snapshot: Snapshot, store: Window) -> Metadata:
     columns = _pack_columns(snapshot, store)
     events, weights, times = store.events()
     for column, kept in enumerate(columns):
@@ -180,7 +178,7 @@ def _pack_window(snapshot: Snapshot, store: Window) -> Metadata:
     return {"total": store.total(), "columns": [kept.metadata for kept in columns]} | _pack_clock(store)
 
 
-def _unpack_window(snapshot: Snapshot, store: Window, metadata: Metadata) -> None:
+def unpack_window(snapshot: Snapshot, store: Window, metadata: Metadata) -> None:
     clock, now = _unpack_clock(store, metadata)
     total = integer_field(metadata, "total", 0)
     weights = take_counts_of_total(snapshot, "weights", total)
@@ -204,24 +202,3 @@ def _unpack_window(snapshot: Snapshot, store: Window, metadata: Metadata) -> Non
     store.resume(clock, now)
     store.advance(now)
     require(store.total() == total, "it holds events that are outside the window")
-
-
-class Form(NamedTuple):
-    pack: Callable[[Snapshot, Any], Metadata]  # adds the store's arrays, and returns its metadata
-    unpack: Callable[[Snapshot, Any, Metadata], None]  # fills an empty store, or raises DataError
-
-
-# By the option that chooses the store.
-FORMS = {
-    None: Form(pack_counts, unpack_counts),
-    "window": Form(_pack_window, _unpack_window),
-    "half_life": Form(_pack_decay, _unpack_decay),
-}
-
-
-def form_of(options: Options) -> Form:
-    if options.memory is not None:
-        from .sketches import pack_budget, unpack_budget  # which build on this module
-
-        return Form(pack_budget, unpack_budget)
-    return FORMS[next((name for name in FORMS if name and getattr(options, name) is not None), None)]

@@ -1,6 +1,7 @@
 import gzip
 import math
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -10,7 +11,8 @@ from pathlib import Path
 import pytest
 
 import streament as se
-from streament.cli.wording import with_flags
+from streament.base.messages import Message, Option
+from streament.cli.flags import with_flags
 from tests.cli.command_line import as_json, by_column, error_of, run
 
 COMMAND = [sys.executable, "-m", "streament"]
@@ -274,19 +276,28 @@ def test_a_missing_extra(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("message", "expected"),
+    ("option", "keyword", "flag"),
     [
-        ("check delimiter=, names= and skip_rows=.", "check --delimiter, --names and --skip-rows."),
-        ("pass bad_rows=\"skip\" or quote='' (header=True)", "pass --bad-rows skip or --quote '' (--header)"),
-        ("the file's time= and the row's every=", "the file's --time and the row's --every"),
-        ("convert={'a b': str.lower} joins", "--convert 'a b'=lower joins"),
-        ("list it in missing_values", "list it in --missing-values"),
-        ("the value 'a time= b' in logs/time=09/a.csv", None),
-        ("time=09/a.csv: unknown= time of day", None),
+        (Option("skip_rows"), "skip_rows=", "--skip-rows"),
+        (Option("bad_rows", "skip"), "bad_rows='skip'", "--bad-rows skip"),
+        (Option("quote", ""), "quote=''", "--quote ''"),
+        (Option("header", True), "header=True", "--header"),
+        (Option("header", False), "header=False", "--no-header"),
+        (Option("time_format", "%Y %m"), 'time_format="%Y %m"', "--time-format '%Y %m'"),
+        (Option("convert", "str.lower", "a b"), "convert={'a b': str.lower}", "--convert 'a b'=lower"),
+        (
+            Option("convert", "lambda t: t", "a"),
+            "convert={'a': lambda t: t}",
+            "convert={'a': lambda t: t} in Python",
+        ),
     ],
 )
-def test_keywords_become_flags(message, expected):
-    assert with_flags(message) == (expected or message)
+def test_options_become_flags_and_other_text_stays(option, keyword, flag):
+    message = pickle.loads(pickle.dumps(Message("in time=09/a.csv, try ", Message(option, "."))))
+    assert (message, with_flags(message)) == (
+        f"in time=09/a.csv, try {keyword}.",
+        f"in time=09/a.csv, try {flag}.",
+    )
 
 
 def test_a_small_file_needs_no_heavy_import():

@@ -96,9 +96,10 @@ def test_json_is_the_same_in_any_encoding():
 def test_a_bar_is_for_long_reads_on_a_terminal(terminal, wait, shown, monkeypatch):
     monkeypatch.setattr(output, "_SECONDS_BEFORE_A_BAR", wait)
     monkeypatch.setenv("TERM", "xterm")
-    with contextlib.redirect_stderr(Stream(terminal, "utf-8")) as err, output.progress() as advance:
-        if advance:
-            advance(5_000_000, 10_000_000)
+    with contextlib.redirect_stderr(Stream(terminal, "utf-8")) as err:
+        if bar := output.progress_bar():
+            bar(5_000_000, 10_000_000)
+            bar.close()
     assert "5.0/10.0 MB" in err.text() if shown else err.text() == ""
 
 

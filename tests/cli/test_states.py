@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import streament as se
-from streament.cli.memory import MemoryPlan
+from streament.rollup.memory import MemoryPlan
 from tests.cli.command_line import as_json, by_column, error_of, run
 
 DAYS = {"a.csv": "k,v,y\n" + "a,1,n\nb,,y\nb,2,y\n" * 5, "b.csv": "y,k,v\n" + "n,a,1\nn,c,3\n" * 4}

@@ -12,7 +12,7 @@ import pytest
 
 import streament as se
 from streament._kernels.values import dictionary
-from streament.counts import feeding
+from streament.counts import feed
 from tests.twins import entropy_twin
 
 MERGING = [
@@ -176,10 +176,10 @@ def test_huge_and_fractional_counts_match_the_twin(seed):
 @pytest.mark.parametrize("spread", [5, 700, 10**6, 2**62])
 def test_threads_change_no_bit(spread, monkeypatch):
     x, y = np.random.default_rng(0).integers(-spread, spread, (2, 30_000))
-    monkeypatch.setattr(feeding, "VALUES_PER_THREAD", 1000)
+    monkeypatch.setattr(feed, "VALUES_PER_THREAD", 1000)
     results = []
     for cores in 1, 2, 7:
-        monkeypatch.setattr(feeding, "available_cores", lambda cores=cores: cores)
+        monkeypatch.setattr(feed, "available_cores", lambda cores=cores: cores)
         profile = se.Profile([("x", "y")])
         profile.update({"x": x, "y": y})
         results.append((state(profile), profile["x"].most_common(9)))
@@ -227,8 +227,8 @@ def test_a_histogram_read_after_every_event_equals_one_batch(options):
 
 @pytest.mark.parametrize("distinct", [30_000, 10**9])
 def test_long_values_outlive_the_threads_that_counted_them(distinct, monkeypatch):
-    monkeypatch.setattr(feeding, "VALUES_PER_THREAD", 1000)
-    monkeypatch.setattr(feeding, "available_cores", lambda: 3)
+    monkeypatch.setattr(feed, "VALUES_PER_THREAD", 1000)
+    monkeypatch.setattr(feed, "available_cores", lambda: 3)
     values = np.random.default_rng(0).integers(0, distinct, 150_000).astype("U") + "x" * 60
     histogram = se.Histogram(values)
     se.Histogram(values + "y")  # reuses whatever memory was freed

@@ -20,7 +20,7 @@ import streament as se
 from streament._kernels.base.memory import fail_allocation
 from streament._kernels.stores import deferring
 from streament._kernels.values.arena import Arena
-from streament.counts import feeding
+from streament.counts import feed
 
 pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 watches_process_memory = pytest.mark.skipif(
@@ -42,8 +42,8 @@ SHAPES = [("x",), ("x", "y"), ("x", "y", "z")]
 def all_paths(monkeypatch):
     """Backlogs and threads begin at small sizes."""
     before = deferring.set_large(40)
-    monkeypatch.setattr(feeding, "VALUES_PER_THREAD", 1000)
-    monkeypatch.setattr(feeding, "available_cores", lambda: 2)
+    monkeypatch.setattr(feed, "VALUES_PER_THREAD", 1000)
+    monkeypatch.setattr(feed, "available_cores", lambda: 2)
     yield
     deferring.set_large(before)
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import streament as se
-from streament.counts import feeding
-from streament.io.parallel import budget as sharing
-from streament.io.parallel import ranges as parts
+from streament.counts import feed
+from streament.counts.accumulator import counts_of, wrap
+from streament.io.parallel import budget, ranges
 from streament.measures.estimated import Estimated
 
 VARIABLES = [("id", "label"), ("label", "kind"), ("a", "b"), ("id", "kind", "a")]
@@ -181,7 +181,7 @@ def test_no_sequence_of_changes_passes_the_budget_or_loses_a_row(seed):
         if step == "update":
             profile.update(rows)
         elif step == "merge":
-            other = profile._empty_like()
+            other = wrap(se.Profile, counts_of(profile).empty_like())
             other.update(rows)
             profile = rng.choice([profile + other, other + profile])
         assert profile.nbytes <= memory
@@ -200,7 +200,7 @@ def test_a_huge_budget_takes_no_more_than_exact_counts_or_a_small_sketch():
     huge, exact = profile_of(make_table(), "1000GiB"), profile_of(make_table(), None)
     assert (huge.exact, huge.nbytes, state(huge)) == (True, exact.nbytes, state(exact))
     histogram = se.Histogram(memory="1000GiB")
-    histogram._store.sketch([0])
+    counts_of(histogram).store.sketch([0])
     assert histogram.nbytes < 9 << 20
 
 
@@ -215,7 +215,7 @@ def test_counting_that_was_put_off_stays_within_the_budget(rows):
 @pytest.mark.parametrize("budgets", [(1 << 30, None), (None, 1 << 30), (None, 1 << 20)])
 def test_a_change_of_budget_keeps_counting_that_was_put_off(budgets):
     histogram = se.Histogram(np.arange(100_000) << 24, memory=budgets[0])
-    histogram._change_memory(budgets[1])
+    counts_of(histogram).change_memory(budgets[1])
     histogram.update(np.arange(100_000) << 24)
     assert histogram.entropy() == pytest.approx(math.log2(100_000), abs=1e-12 if histogram.exact else 0.02)
 
@@ -262,9 +262,9 @@ def test_a_sketch_of_text_does_not_merge_with_numbers():
 
 @pytest.mark.parametrize("allowance", [1 << 20, 1 << 30])
 def test_threads_of_an_update_change_no_bit(mixed, monkeypatch, allowance):
-    monkeypatch.setattr(feeding, "VALUES_PER_THREAD", 1000)
-    monkeypatch.setattr(feeding, "SMALLEST_ALLOWANCE", allowance)
-    monkeypatch.setattr(feeding, "available_cores", lambda: 5)
+    monkeypatch.setattr(feed, "VALUES_PER_THREAD", 1000)
+    monkeypatch.setattr(feed, "SMALLEST_ALLOWANCE", allowance)
+    monkeypatch.setattr(feed, "available_cores", lambda: 5)
     assert state(profile_of(make_table())) == state(mixed)
 
 
@@ -273,15 +273,15 @@ def test_threads_of_an_update_change_no_bit(mixed, monkeypatch, allowance):
 def test_threads_of_a_scan_share_the_budget(tmp_path, monkeypatch, distinct, fits, note):
     with open(path := tmp_path / "ids.csv", "w", newline="") as file:
         csv.writer(file).writerows([("id", "note"), *((n * 7919 % distinct, note) for n in range(90_000))])
-    monkeypatch.setattr(parts, "SMALLEST_RANGE", 1 << 12)
-    monkeypatch.setattr(feeding, "SMALLEST_ALLOWANCE", 0)
-    held, make_room = [], sharing._Share._make_room
+    monkeypatch.setattr(ranges, "SMALLEST_RANGE", 1 << 12)
+    monkeypatch.setattr(feed, "SMALLEST_ALLOWANCE", 0)
+    held, make_room = [], budget._Share._make_room
 
     def watched(share, result):
         make_room(share, result)
-        held.append(sum(result.sizes.copy().values()))
+        held.append(sum(result.sizes))
 
-    monkeypatch.setattr(sharing._Share, "_make_room", watched)
+    monkeypatch.setattr(budget._Share, "_make_room", watched)
     alone = se.scan(path, ["id"], memory="1MiB", threads=1)
     for threads in 2, 6:
         profile = se.scan(path, ["id"], memory="1MiB", threads=threads)

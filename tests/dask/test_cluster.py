@@ -13,7 +13,7 @@ import pytest
 
 import streament as se
 from streament.dask import files, summaries
-from streament.io.parallel import ranges as parts
+from streament.io.parallel import ranges
 
 distributed = pytest.importorskip("distributed")
 COLUMNS = ["id", "kind", ("note", "kind"), ("kind", "id", "note")]
@@ -36,7 +36,7 @@ def client():
 
 @pytest.fixture(autouse=True)
 def small_ranges(monkeypatch):
-    monkeypatch.setattr(parts, "SMALLEST_RANGE", 1 << 16)
+    monkeypatch.setattr(ranges, "SMALLEST_RANGE", 1 << 16)
 
 
 @pytest.fixture

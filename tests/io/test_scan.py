@@ -2,7 +2,6 @@
 
 import csv
 import io
-import pickle
 import random
 import unicodedata
 from collections import Counter
@@ -14,11 +13,8 @@ from streament._kernels.columns.cleaning import foreign_rows
 from streament._kernels.columns.column import KeyColumn
 from streament._kernels.columns.objects import ObjectColumn
 from streament.errors import ColumnError, DataError, DataWarning
-from streament.io.formats import detection as formats
-from streament.io.parallel import ranges as parts
-from streament.io.parallel import workers as counting
-from streament.io.rows.selection import Selection
-from streament.io.scan import annotate, prepare
+from streament.io.formats import detection
+from streament.io.parallel import ranges, workers
 from streament.io.sources import streams
 
 
@@ -28,10 +24,10 @@ def cut(monkeypatch):
 
     def choose(block=64, guess=48):
         monkeypatch.setattr(streams, "BLOCK_BYTES", block)
-        monkeypatch.setattr(formats, "HEAD_BYTES", 64)
-        monkeypatch.setattr(parts, "SMALLEST_RANGE", 16)
-        monkeypatch.setattr(parts, "GUESS_BYTES", guess)
-        monkeypatch.setattr(counting, "SMALLEST_THREADED_FILE", 0)
+        monkeypatch.setattr(detection, "HEAD_BYTES", 64)
+        monkeypatch.setattr(ranges, "SMALLEST_RANGE", 16)
+        monkeypatch.setattr(ranges, "GUESS_BYTES", guess)
+        monkeypatch.setattr(workers, "SMALLEST_THREADED_FILE", 0)
 
     return choose
 
@@ -178,7 +174,7 @@ def test_every_character_that_composition_touches_is_looked_at():
 
 def test_the_record_limit(tmp_path, cut, monkeypatch):
     cut()
-    monkeypatch.setattr(formats, "RECORD_LIMIT", 1000)
+    monkeypatch.setattr(detection, "RECORD_LIMIT", 1000)
     for threads in (1, 3):
         assert se.scan(write(tmp_path, "a,b\n" + f"1,{'x' * 990}\n" * 4), threads=threads).total == 4
         for tail in ("", '"\n3,4\n'):
@@ -203,21 +199,15 @@ def test_columns_are_matched_by_name_in_every_file(tmp_path, cut):
         se.scan(tmp_path / "*")
 
 
-def test_parts_can_be_counted_elsewhere(tmp_path, cut):
+def test_a_range_that_starts_inside_quotes_is_counted_again(tmp_path, cut, monkeypatch):
     cut()
     path = write(tmp_path, "k,n\n" + ('a,"' + "x,y\n" * 30 + '"\nb,z\n') * 9)
-    total, request, whole = prepare(path, ["k"], None, {})
-    planned, request = pickle.loads(pickle.dumps((counting.plan(whole, request, 100), request)))
-    seams, redone = counting.Seams(), 0
-    for part in planned:
-        while part is not None:
-            counts = total._empty_like()
-            outcome = pickle.loads(pickle.dumps(counting.count(part, Selection(request), counts)))
-            part = seams.join(part, outcome)
-            redone += part is not None
-        total._absorb(counts)
-    assert redone
-    assert annotate(total, request, seams.tallies)["k"].to_dict() == {"a": 9, "b": 9}
+    parts, count_part = [], workers.count_part
+    monkeypatch.setattr(
+        workers, "count_part", lambda part, *rest: parts.append(part) or count_part(part, *rest)
+    )
+    assert se.scan(path, ["k"], threads=12)["k"].to_dict() == {"a": 9, "b": 9}
+    assert any(part.continues and not part.guessed for part in parts)
 
 
 ROWS = b"ip,status,note\na,200,x\nb,404,\na,500,y\nc,200,\n"

@@ -8,7 +8,7 @@ import pytest
 
 import streament as se
 from streament.errors import ColumnError, DataError, DataWarning
-from streament.io.parallel import ranges as parts
+from streament.io.parallel import ranges
 
 
 def timeline(text, *columns, **options):
@@ -22,7 +22,7 @@ def entropy(counts):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_each_bucket_equals_a_counter(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(parts, "SMALLEST_RANGE", 1000)
+    monkeypatch.setattr(ranges, "SMALLEST_RANGE", 1000)
     rng = random.Random(seed)
     span, values, drop = rng.choice([100, 4000, 90_000]), rng.choice([3, 500]), seed % 2
     rows = [

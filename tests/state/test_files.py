@@ -17,6 +17,7 @@ import pytest
 
 import streament as se
 from fuzz.states import as_npy, members_of, zipped
+from streament.counts.accumulator import counts_of
 from streament.state import atomic
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
@@ -31,7 +32,7 @@ def paired(**options):
     profile = se.Profile([("x", "y")], **options)
     profile.update({"x": ["a", "a", "b"], "y": [1, 2, 2]}, times=[1, 2, 3])
     if "memory" in options:
-        profile._store.sketch([0])
+        counts_of(profile).store.sketch([0])
     return profile
 
 

@@ -18,7 +18,7 @@ import numpy as np
 import pytest
 
 import streament as se
-from streament.loading import is_state_file
+from streament.state.signature import is_state_file
 from tests.contract.test_accumulators import KINDS, VARIABLES, make_rows, pickled, saved, state
 
 either_way = pytest.mark.parametrize("duplicate", [saved, pickled])

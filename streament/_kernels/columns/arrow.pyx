@@ -90,7 +90,7 @@ cdef str extension_name(const uint8_t* metadata):
 
 
 @cython.final
-cdef class Batch:
+cdef class Export:
     """Owns an array that a stream gave."""
 
     cdef ArrowArray array
@@ -209,7 +209,7 @@ cdef class Stream:
         return self
 
     def __next__(self):
-        cdef Batch batch = Batch.__new__(Batch)
+        cdef Export batch = Export.__new__(Export)
         cdef int code
         with nogil:  # the producer may wait for threads that need it
             code = self.stream.get_next(self.stream, &batch.array)

@@ -24,6 +24,7 @@ cdef class ChainColumn(Column):
         for index, column in enumerate(self.parts):
             self.length += column.length
             self.spellings |= column.spellings
+            self.box = column.box
             self.holds_objects |= column.holds_objects
             (<Py_ssize_t*>self.starts.data)[index + 1] = self.length
 

@@ -11,6 +11,8 @@ from ..base.memory cimport Buffer
 cdef class Column:
     cdef Py_ssize_t length
     cdef public int spellings
+    # None, or a function that gives a value as its container would: in its zone, say, which a key lacks.
+    cdef public object box
     cdef readonly bint holds_objects  # reading it takes the GIL, so threads gain nothing
 
     # The keys of at most GROUP rows, in scratch or elsewhere, valid until the next call.

@@ -55,7 +55,9 @@ cdef class Column:
     def slice(self, start, stop):
         """These rows, without a copy."""
         rows = range(self.length)[start:stop]
-        return self.window(rows.start, len(rows))
+        cdef Column part = self.window(rows.start, len(rows))
+        part.box = self.box
+        return part
 
     def take(self, rows):
         """The rows at these positions."""
@@ -67,6 +69,19 @@ cdef class Column:
         with nogil:
             self.encode_rows(dictionary, 0, self.length, <uint32_t*>cnp.PyArray_DATA(ids))
         return ids
+
+    def example(self):
+        """The first value that is not missing, or None."""
+        cdef Key scratch[GROUP]
+        cdef const Key* keys
+        cdef Py_ssize_t start, index, count
+        for start in range(0, self.length, GROUP):
+            count = min(GROUP, self.length - start)
+            keys = self.keys(start, count, scratch)
+            for index in range(count):
+                if not is_missing(keys[index]):
+                    return object_from_key(keys + index, self.spellings)
+        return None
 
     def tolist(self):
         cdef Key scratch[GROUP]
@@ -126,6 +141,7 @@ cdef class KeyColumn(Column):
                 start += count
         self.length += length
         self.spellings |= source.spellings
+        self.box = source.box
 
     @property
     def nbytes(self):
@@ -179,7 +195,7 @@ cdef class CodedColumn(Column):
         signed = codes.dtype if codes.dtype.kind == "i" and codes.dtype.isnative else np.int64
         self.codes = np.require(codes, signed, ("C", "A")).reshape(-1)
         self.values = values
-        self.length, self.spellings = len(self.codes), values.spellings
+        self.length, self.spellings, self.box = len(self.codes), values.spellings, values.box
 
     def __dealloc__(self):
         release(&self.known_ids)

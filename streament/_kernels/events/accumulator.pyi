@@ -1,28 +1,35 @@
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any
 
 from typing_extensions import disjoint_base
 
 from ..base.lock import Lock
 from ..columns.column import Column
+from ..columns.converter import Converter
 from ..stores.exact import ExactStore
+
+READ_ONLY: str
+
+@disjoint_base
+class LockedStore:
+    store: ExactStore
+    names: tuple[Hashable, ...]
+    positions: tuple[int, ...]
+    converters: tuple[Converter | None, ...] | None
+    declared_variables: dict[Hashable, int]
+    @property
+    def lock(self) -> Lock: ...
+    def count_few(self, columns: tuple[Column, ...]) -> bool: ...
 
 @disjoint_base
 class Events:
-    _store: ExactStore
-    @property
-    def _lock(self) -> Lock: ...
-    def _count_few(self, columns: tuple[Column, ...]) -> bool: ...
+    _counts: Any
+    _view: tuple[Hashable, ...] | None
 
 class ValueEvents(Events):
     def add(self, x: object, weight: float = ..., time: object = None) -> None: ...
     def entropy(self, base: float = ..., method: str = ...) -> float: ...
 
-@disjoint_base
 class RecordEvents(Events):
-    _names: tuple[Hashable, ...]
-    _positions: tuple[int, ...]
-    _converters: tuple[Callable[[Any], object] | None, ...] | None
-    _variable_of: dict[Hashable, int]
     def add(self, x: object, weight: float = ..., time: object = None) -> None: ...
     def entropy(self, column: Hashable, base: float = ..., method: str = ...) -> float: ...

@@ -2,11 +2,12 @@
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.object cimport PyObject
+from libc.math cimport isnan
 from libc.stdint cimport int64_t
 
 from ..stores.cells cimport Weights
 from ..base.lock cimport Lock
-from ..values.keys cimport Key, is_missing
+from ..values.keys cimport Key
 from ..values.objects cimport key_from_object, read_ascii
 from ..columns.records cimport check_width, field_of
 from ..stores.store cimport Store, begin_change
@@ -20,13 +21,21 @@ cdef object ONE = 1
 cdef object TWO = 2
 cdef object PLUGIN = "plugin"
 
+READ_ONLY = "this histogram is a read-only view of a profile; change the profile, or a copy()"
 
-cdef class Events:
-    cdef public Store _store
-    cdef readonly Lock _lock
+
+cdef class LockedStore:
+    """A store, its lock, and what it takes to put a record's fields into its columns."""
+
+    cdef public Store store
+    cdef readonly Lock lock
+    cdef public tuple names  # as declared
+    cdef public tuple positions  # for each name, its column in the store
+    cdef public tuple converters  # for each name a Converter or None; or None for none at all
+    cdef public dict declared_variables  # the store's variable, by name or by tuple of names
 
     def __cinit__(self):
-        self._lock = Lock.__new__(Lock)
+        self.lock = Lock.__new__(Lock)
 
     cdef inline int count_row(self, const Key* keys, const int* spellings, weight, time) except -1:
         cdef Weights weights = Weights(NULL, NULL)
@@ -44,9 +53,9 @@ cdef class Events:
         if time is not None:
             nanoseconds = instant(time)
 
-        self._lock.enter()
+        self.lock.enter()
         try:
-            store = <Store?>self._store
+            store = <Store?>self.store
             begin_change(store)
             try:
                 store.admit(weights.floats != NULL, fraction, time is not None)
@@ -54,14 +63,14 @@ cdef class Events:
             finally:
                 store.busy = False
         except MemoryError as error:
-            raise self._out_of_memory(error, self._store) from None
+            raise self.out_of_memory(error, self.store) from None
         finally:
-            self._lock.leave()
+            self.lock.leave()
 
-    def _count_few(self, tuple columns):
+    def count_few(self, tuple columns):
         """Count a short batch without ceremony. False means that nothing changed, for any reason."""
-        self._lock.enter()
-        cdef Store store = self._store
+        self.lock.enter()
+        cdef Store store = self.store
         try:
             if store.busy or len(columns[0]) > FEW_ROWS:
                 return False
@@ -72,59 +81,64 @@ cdef class Events:
                 raise
             return False
         finally:
-            self._lock.leave()
+            self.lock.leave()
 
     cdef inline bint is_idle(self) noexcept:
         """Work that runs no Python code then needs no lock, because it never lets go of the GIL."""
-        return self._lock.depth == 0 and self._store is not None
+        return self.lock.depth == 0 and self.store is not None
 
     cdef inline double plugin_bits(self, Py_ssize_t variable) except -1:
-        cdef double bits = self._store.ready_entropy(variable) if self.is_idle() else -1
+        cdef double bits = self.store.ready_entropy(variable) if self.is_idle() else -1
         return bits if bits >= 0 else self.locked_bits(variable)
 
     cdef double locked_bits(self, Py_ssize_t variable) except -1:
-        self._lock.enter()
+        self.lock.enter()
         try:
-            (<Store?>self._store).settle()
-            return self._store.entropy_of(variable)
+            (<Store?>self.store).settle()
+            return self.store.entropy_of(variable)
         finally:
-            self._lock.leave()
+            self.lock.leave()
 
 
 cdef inline bint is_plain_fraction(weight) except -1:
     return type(weight) is float and 0 < <double>weight < 1e15 and <double>weight != <int64_t><double>weight
 
 
+cdef class Events:
+    cdef public LockedStore _counts
+    cdef public tuple _view  # None, or the names that it shows of counts that are a profile's
+
+
 cdef class ValueEvents(Events):
     def add(self, x, weight=ONE, time=None):
         """Count one value, in O(1). `time` matters to windows and decay by time."""
+        cdef LockedStore counts = <LockedStore?>self._counts
         cdef Key key
         cdef int spellings = 0
         cdef list keep_alive
+        if self._view is not None:
+            raise TypeError(READ_ONLY)
         if not read_ascii(<PyObject*>x, &key):
             keep_alive = []
             key_from_object(x, &key, &spellings, keep_alive)
-        if not (weight is ONE and time is None and self.is_idle() and self._store.add_known(key, spellings)):
-            self.count_row(&key, &spellings, weight, time)
+        if weight is ONE and time is None and counts.is_idle() and counts.store.add_known(key, spellings):
+            return
+        counts.count_row(&key, &spellings, weight, time)
 
     def entropy(self, base=TWO, method=PLUGIN):
         """Shannon entropy. The plug-in value costs O(1) for each event since it was last read."""
-        if base is TWO and method is PLUGIN:
-            bits = self.plugin_bits(0)
-            if bits == bits:  # a sketch gives NaN
+        if base is TWO and method is PLUGIN and self._view is None:
+            bits = (<LockedStore?>self._counts).plugin_bits(0)
+            if not isnan(bits):  # as it is for a sketch
                 return bits
         return self._entropy(base, method)
 
 
 cdef class RecordEvents(Events):
-    cdef public tuple _names  # as declared
-    cdef public tuple _positions  # for each name, its column in the store
-    cdef public tuple _converters  # for each name a function or None; or None for no functions at all
-    cdef public dict _variable_of  # the store's variable, by name or by tuple of names
-
     def add(self, x, weight=ONE, time=None):
         """Count one record: a mapping, an object or a tuple. A column that a mapping lacks is missing."""
-        cdef tuple names = self._names
+        cdef LockedStore counts = <LockedStore?>self._counts
+        cdef tuple names = counts.names, converters = counts.converters
         cdef Py_ssize_t index, column, width = len(names)
         cdef list keep_alive = []
         cdef Key* keys = <Key*>PyMem_Malloc(width * (sizeof(Key) + sizeof(int)))
@@ -134,23 +148,23 @@ cdef class RecordEvents(Events):
         try:
             check_width(x, names)
             for index in range(width):
-                column, value = self._positions[index], field_of(x, names[index], index)
+                column, value = counts.positions[index], field_of(x, names[index], index)
+                if converters is not None and converters[index] is not None:
+                    value = converters[index](value)
                 spellings[column] = 0
                 key_from_object(value, keys + column, spellings + column, keep_alive)
-                if self._converters and self._converters[index] is not None and not is_missing(keys[column]):
-                    value, spellings[column] = self._converters[index](value), 0
-                    key_from_object(value, keys + column, spellings + column, keep_alive)
                 keep_alive.append(value)
-            self.count_row(keys, spellings, weight, time)
+            counts.count_row(keys, spellings, weight, time)
         finally:
             PyMem_Free(keys)
 
     def entropy(self, column, base=TWO, method=PLUGIN):
         """Shannon entropy of a column, or of a tuple of columns."""
+        cdef LockedStore counts = <LockedStore?>self._counts
         if base is TWO and method is PLUGIN and type(column) is not list:
-            variable = self._variable_of.get(column)
+            variable = counts.declared_variables.get(column)
             if variable is not None:
-                bits = self.plugin_bits(variable)
-                if bits == bits:  # a sketch gives NaN
+                bits = counts.plugin_bits(variable)
+                if not isnan(bits):  # as it is for a sketch
                     return bits
         return self._entropy(column, base, method)

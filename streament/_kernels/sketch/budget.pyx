@@ -20,6 +20,8 @@ from .sketch cimport Fingerprints, Sketch, fingerprint_column, margin_count
 from ..stores.store cimport Rows, begin_change
 from ..stores.exact cimport ExactStore
 
+from ...base.messages import Message, Option
+
 
 cdef enum:
     SMALLEST_PART = 16 << 10
@@ -53,15 +55,13 @@ def ample_budget(width, joints, drop_missing):
 def hand_over(Deferring store not None, Deferring heir not None):
     """Give integer counts to an empty store of the same variables, which has another budget or none."""
     if store.is_float or heir.integer_total or (store.width, store.joints) != (heir.width, heir.joints):
-        raise ValueError("only whole counts can be given another memory=")
+        raise ValueError(Message("only whole counts can be given another ", Option("memory")))
     cdef Budget old, new
     if isinstance(store, Budget) and store.sketch_count:
         old = store
         if not isinstance(heir, Budget) or heir.part_bytes != old.part_bytes:
-            raise ValueError(
-                f"some columns are estimates for {old.budget:,} bytes, and cannot change their size; "
-                f"count every part with memory={old.budget}"
-            )
+            cause = f"some columns are estimates for {old.budget:,} bytes, and cannot change their size"
+            raise ValueError(Message(f"{cause}; count every part with ", Option("memory", old.budget)))
         new = heir
         new.sketches, new.sketch_count, new.exact_part = old.sketches, old.sketch_count, old.exact_part
         memcpy(new.printed.data, old.printed.data, store.width)

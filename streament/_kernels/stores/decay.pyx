@@ -15,6 +15,8 @@ from .forgetting cimport UNSET, Forgetting, arrival, elapsed
 from .store cimport Rows
 from ..formulas.terms cimport Compensated, value_of
 
+from ...base.messages import Message, Option
+
 
 cdef enum:
     SWEEP_EVERY = 8  # half-lives
@@ -86,7 +88,9 @@ cdef class Decay(Forgetting):
 
     def merge(self, Decay other not None):
         if not self.by_time:
-            raise ValueError("decay by events does not merge; give half_life= a span of time")
+            raise ValueError(
+                Message("decay by events does not merge; give ", Option("half_life"), " a span of time")
+            )
         if UNSET != self.clock != other.clock != UNSET:
             raise ValueError("one side ran on the wall clock and the other on its events' times")
         self.advance(other.now)

@@ -338,6 +338,9 @@ cdef class Deferring(ExactStore):
         self.catch_up_on(variable)
         return ExactStore.table(self, variable)
 
+    def empty_like(self):
+        return Deferring(self.width, self.joints, self.drop_missing)
+
     def catch_up_on(self, Py_ssize_t variable):
         self.check_variable(variable)
         if backlog_at(self, variable):

@@ -1,16 +1,14 @@
 """streament compare"""
 
 import math
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from ...errors import DataError
-from ...profile import Profile
 from ...report import Report
-from ..display.output import say, show
+from ..display.output import details_of, progress_bar, say, show
 from ..failures import THRESHOLD_PASSED
 from ..options import (
     columns_option,
@@ -21,8 +19,6 @@ from ..options import (
     variable_name,
 )
 
-CLOCK_NAME = r"(?i)\s*[@_]?(ts|date|(date)?_?time|.*time_?stamp|time_(local|iso8601))\s*"
-_STAMP = r"\d:\d\d|\d[-/.]\w+[-/.]\d|^\d{10}"
 _NOTICEABLE = 0.001
 
 
@@ -51,6 +47,8 @@ def compare(
     sources: tuple[str, ...],
     baseline: tuple[str, ...],
     fail_above: float | None,
+    memory: int | None,
+    exact: bool,
     base: float,
     as_json: bool,
     **what: Any,
@@ -64,7 +62,9 @@ def compare(
       streament compare today.csv yesterday.csv
       streament compare access.log --baseline month.state --fail-above 0.1
     """
-    from ..inputs import facts_of
+    from ...rollup.inputs import Inputs
+    from ...rollup.memory import MemoryPlan
+    from ...rollup.sides import count_sides
 
     if not baseline:
         if len(sources) != 2:
@@ -72,11 +72,12 @@ def compare(
         sources, baseline = sources[:1], sources[1:]
     if "-" in sources and "-" in baseline:
         raise click.UsageError("standard input can be only one of the two sides")
-    new, old = _count_both(sources, baseline, **what)
+    plan, bar = MemoryPlan(memory, exact, sides=2), progress_bar()
+    new, old = count_sides(Inputs(sources, plan, bar), Inputs(baseline, plan, bar), **what)
     report = new.compare(old, base)
     failed = [row["column"] for row in report if fail_above is not None and row["adjusted_js"] > fail_above]
-    facts = {**facts_of(new), "baseline": facts_of(old), "fail_above": fail_above, "failed": failed}
-    show(report, as_json, [*new.notes, *old.notes], lambda: _for_terminal(report), **facts)
+    details = {**details_of(new), "baseline": details_of(old), "fail_above": fail_above, "failed": failed}
+    show(report, as_json, [*new.notes, *old.notes], lambda: _for_terminal(report), **details)
     if failed:
         say(
             "failed",
@@ -85,49 +86,8 @@ def compare(
         return THRESHOLD_PASSED
     shared = [it for it in new.variables if it in old]
     if fail_above is not None and (unchecked := [it for it in shared if it not in report["column"]]):
-        raise DataError(f"--fail-above could not check {unchecked}; allow more memory=, or use exclude=")
+        raise DataError(f"--fail-above could not check {unchecked}; allow more --memory, or use --exclude")
     return 0
-
-
-def _count_both(
-    sources: Sequence[str], baseline: Sequence[str], memory: int | None, exact: bool, **what: Any
-) -> list[Profile]:
-    """Against a saved state, files are counted in the way that it was."""
-    from ..inputs import Inputs, refuse_idle_options, require_same_conversions
-    from ..memory import MemoryPlan
-
-    plan = MemoryPlan(memory, exact, sides=2)
-    sides, named = [Inputs(sources, plan), Inputs(baseline, plan)], what["columns"] is not None
-    refuse_idle_options(what["reading"], *sides)
-    if (state := sides[1].saved or sides[0].saved) is not None:
-        what["missing"] = what["missing"] or state._options.missing
-        what["columns"] = what["columns"] or state.variables
-        if any(side.files for side in sides):
-            require_same_conversions(state, what["columns"], what["reading"])
-    profiles = [side.profile(**what) for side in sides]
-    if not named:
-        _leave_out_clocks(*profiles)
-    return profiles
-
-
-def _leave_out_clocks(new: Profile, old: Profile) -> None:
-    """Two days never share their time stamps, so those would fail every --fail-above."""
-    from ..states import narrow
-
-    shared = [name for name in new.columns if name in old]
-    clocks = [name for name in shared if _is_clock(new, name)]
-    if clocks and len(clocks) < len(shared):
-        for side in new, old:
-            narrow(side, None, clocks)
-        new.notes += [f"{name!r} holds time stamps and was left out; -c compares it" for name in clocks]
-
-
-def _is_clock(profile: Profile, name: Any) -> bool:
-    """By its name and its top value: "time" may also hold lunch and dinner, or seconds taken."""
-    if not re.fullmatch(CLOCK_NAME, str(name)):
-        return False
-    top = next((value for value, _ in profile[name].most_common(2) if value is not None), "")
-    return re.search(_STAMP, str(top)) is not None
 
 
 def _for_terminal(report: Report) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..display.output import show
+from ..display.output import details_of, progress_bar, show
 from ..options import counting_options, memory_options, sources_argument
 
 
@@ -33,19 +33,19 @@ def merge(
       streament merge days/*.state -o month.state
       streament merge today.state --into month.state
     """
+    from ...rollup.inputs import Inputs, refuse_idle_options
+    from ...rollup.memory import MemoryPlan
     from ..destinations import check_state_destination
-    from ..inputs import Inputs, facts_of, refuse_idle_options
-    from ..memory import MemoryPlan
     from .profile import for_terminal
 
     path = output or into
     if not path or (output and into):
         raise click.UsageError("say where the sum goes, with either -o or --into")
-    inputs = Inputs(sources, MemoryPlan(memory, exact, saving=True))
+    inputs = Inputs(sources, MemoryPlan(memory, exact, saving=True), progress_bar())
     check_state_destination(path, "--into" if into else "-o", inputs.sources)
     refuse_idle_options(what["reading"], inputs)
     if into and os.path.exists(into) and os.path.getsize(into):
         inputs.states.insert(0, into)
     total = inputs.profile(None, **what, save=path)
     summary = total.summary(base)
-    show(summary, as_json, total.notes, lambda: for_terminal(summary), **facts_of(total))
+    show(summary, as_json, total.notes, lambda: for_terminal(summary), **details_of(total))

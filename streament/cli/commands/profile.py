@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
+from ...base.messages import counted
 from ...report import Report
-from ..display.output import show
+from ..display.output import details_of, progress_bar, show
 from ..options import columns_option, counting_options, memory_options, sources_argument
 
 
@@ -30,10 +31,10 @@ def profile(
       streament profile access.log*
       streament profile big.csv.gz -c ip,path+status --where method=GET
     """
-    from ..inputs import Inputs, facts_of, refuse_idle_options
-    from ..memory import MemoryPlan
+    from ...rollup.inputs import Inputs, refuse_idle_options
+    from ...rollup.memory import MemoryPlan
 
-    inputs = Inputs(sources, MemoryPlan(memory, exact, saving=bool(what["save"])))
+    inputs = Inputs(sources, MemoryPlan(memory, exact, saving=bool(what["save"])), progress_bar())
     refuse_idle_options(what["reading"], inputs)
     if (what["target"] or what["pairs"]) and (inputs.states or not what["save"]):
         raise click.UsageError("--target and --pairs are for a new state: give them with files and --save")
@@ -41,9 +42,9 @@ def profile(
         from ..destinations import check_state_destination
 
         check_state_destination(what["save"], "--save", inputs.sources)
-    counted = inputs.profile(**what)
-    summary = counted.summary(base)
-    show(summary, as_json, counted.notes, lambda: for_terminal(summary), **facts_of(counted))
+    total = inputs.profile(**what)
+    summary = total.summary(base)
+    show(summary, as_json, total.notes, lambda: for_terminal(summary), **details_of(total))
 
 
 def for_terminal(summary: Report) -> Iterator[str]:
@@ -53,7 +54,7 @@ def for_terminal(summary: Report) -> Iterator[str]:
     names, sizes, caption = summary.columns, set(summary["rows"]), []
     if len(sizes) == 1:
         names = [name for name in names if name != "rows"]
-        caption.append(f"{round(min(sizes), 2):,} row{'s' * (sizes != {1})}")
+        caption.append(counted(round(min(sizes), 2), "row"))
     if not any(summary["missing"]):
         names = [name for name in names if name != "missing"]
         caption.append("no missing values")

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from ..display.output import show
+from ...base.messages import Option
+from ..display.output import details_of, progress_bar, show
 from ..options import columns_option, counting_options, memory_options, sources_argument
 
 
@@ -30,20 +31,20 @@ def rank(
     \b
       streament rank train.csv --target label --convert age=bins:18,40,65
     """
-    from ..inputs import Inputs, facts_of, refuse_idle_options
-    from ..memory import MemoryPlan
+    from ...rollup.inputs import Inputs, refuse_idle_options
+    from ...rollup.memory import MemoryPlan
 
-    inputs, columns = Inputs(sources, MemoryPlan(memory, exact)), what.pop("columns")
+    inputs, columns = Inputs(sources, MemoryPlan(memory, exact), progress_bar()), what.pop("columns")
     refuse_idle_options(what["reading"], inputs)
     if columns:
         # A joint is ranked only if it is counted together with the target.
         columns = columns + [(*it, target) for it in columns if isinstance(it, tuple) and target not in it]
     counted = inputs.profile(columns, **what, target=target)
-    if inputs.states:
-        from ..states import name_in, require_joint
+    if inputs.saved is not None:
+        from ...rollup.states import name_in, require_joint
 
-        target = name_in(counted, target)
+        target = name_in(inputs.saved, target)
         if others := [name for name in counted.variables if name != target and not isinstance(name, tuple)]:
             first = next((name for name in others if (name, target) in counted), others[0])
-            require_joint(counted, (first, target), f"target={target!r}")
-    show(counted.rank(target, base), as_json, counted.notes, target=target, **facts_of(counted))
+            require_joint(inputs.saved, (first, target), Option("target", target))
+    show(counted.rank(target, base), as_json, counted.notes, target=target, **details_of(counted))

@@ -10,8 +10,7 @@ from ...base.quantities import format_span, parse_span
 from ...base.text import display_width, printable, sparkline
 from ...errors import import_extra
 from ...report import Report, pad
-from ..display.output import encodable, progress, show, terminal_width
-from ..failures import hint_at_escapes
+from ..display.output import encodable, progress_bar, show, terminal_width
 from ..options import Variable, columns_option, counting_options, parsed, sources_argument, time_options
 
 _MEASURES = ("entropy", "normalized", "distinct", "top_share", "drift")
@@ -61,10 +60,10 @@ def timeline(
       streament timeline access.log* -c ip,path --every 5min
       streament timeline events.csv --time created --measure drift --plot drift.png
     """
-    from ...io import timeline as timelines
-    from ...io.sources.files import expand
+    from ...io.sources.globs import expand
+    from ...io.timeline import timeline as measure_timeline
+    from ...rollup.inputs import states_and_files
     from ..destinations import check_destination
-    from ..inputs import states_and_files
 
     states, files = states_and_files(expand(sources))
     if states:
@@ -72,15 +71,14 @@ def timeline(
     if plot:
         check_destination(plot, "--plot", files)
         import_extra("matplotlib", "plot")
-    with progress() as advance, hint_at_escapes():
-        counting.update(reading, every=every, measure=measure, missing=missing or "category")
-        report = timelines.timeline(files, columns, progress=advance, **counting)
+    counting.update(reading, every=every, measure=measure, missing=missing or "category")
+    report = measure_timeline(files, columns, progress=progress_bar(), **counting)
     if plot:  # First, so that a closed pipe does not lose it.
         from ..display.plot import draw
 
         draw(report, f"{measure} every {every}").savefig(plot)
-    facts = {"every": every, "measure": measure, "rows": sum(report["rows"])}
-    show(report, as_json, (), lambda: _for_terminal(report, f"{measure} every {every}"), **facts)
+    details = {"every": every, "measure": measure, "rows": sum(report["rows"])}
+    show(report, as_json, (), lambda: _for_terminal(report, f"{measure} every {every}"), **details)
 
 
 def _for_terminal(report: Report, title: str) -> Iterator[str]:
@@ -103,11 +101,9 @@ def _for_terminal(report: Report, title: str) -> Iterator[str]:
 
 def _range(values: list[float | None]) -> str:
     known = [value for value in values if value is not None]
-    ends = (
-        [f"{end:,}" if isinstance(end, int) else f"{end:.2f}" for end in (min(known), max(known))]
-        if known
-        else []
-    )
+    if not known:
+        return ""
+    ends = [f"{end:,}" if isinstance(end, int) else f"{end:.2f}" for end in (min(known), max(known))]
     return " to ".join(dict.fromkeys(ends))
 
 

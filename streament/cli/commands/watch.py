@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
 from ...base.quantities import parse_span
 from ..options import (
     Command,
+    RuleText,
     Variable,
     columns_option,
     missing_option,
@@ -18,12 +19,6 @@ from ..options import (
     sources_argument,
     time_options,
 )
-
-
-class RuleText(NamedTuple):
-    column: Variable
-    given: Variable | None
-    threshold: float | None
 
 
 def _variable(text: str) -> Variable:

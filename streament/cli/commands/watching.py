@@ -1,6 +1,5 @@
 """The work of `streament watch`: from its options to a monitor, and the loop that feeds it."""
 
-import re
 import sys
 import time
 from collections.abc import Iterator
@@ -11,28 +10,25 @@ from typing import Any
 
 import click
 
+from ...base.quantities import as_datetime
 from ...containers.chunk import Chunk
+from ...counts.accumulator import counts_of
 from ...counts.options import parse_options
 from ...counts.variables import as_names
 from ...errors import import_extra
+from ...io.formats.registry import FORMATS
+from ...io.formats.time_columns import is_time_name
 from ...io.live.follow import Follower, follow
 from ...monitor import Above, Below, Drift, Monitor, PrometheusCollector, Rule, Shift
-from ...monitor.monitor import as_datetime
 from ...profile import Profile
-from ..display.output import say, say_notes
+from ..display.output import progress_bar, say, say_notes
 from ..display.watch import JsonLines, LiveView, View
 from ..failures import THRESHOLD_PASSED, as_usage_error
-from ..options import Variable
-from .compare import CLOCK_NAME
-from .watch import RuleText
+from ..options import RuleText, Variable
 
 _DEFAULT_SPAN, _DEFAULT_EVENTS = "1min", 10_000
-_USUAL_COLUMNS = (  # of access, W3C and Zeek logs
-    ("ip", "path", "status", "agent"),
-    ("c-ip", "cs-uri-stem", "sc-status"),
-    ("id.orig_h", "id.resp_h", "id.resp_p"),
-)
 _MOST_COLUMNS = 12
+_SECONDS_ON_A_TERMINAL, _SECONDS_AS_JSON = 1.0, 10.0
 _LONGEST_WAIT = 0.2
 _WRITER_DELAY = 2 * 10**9  # nanoseconds for which a line may still be on its way
 
@@ -59,12 +55,15 @@ class Settings:
 
 def run(settings: Settings) -> int:
     with as_usage_error():
-        parse_options(settings.window, settings.half_life, None, "category")
+        parse_options(settings.window, settings.half_life)
     rules = _rules(settings)
-    watched = [names[0] if len(names := rule.columns + rule.given) == 1 else names for rule in rules]
+    groups = [rule.columns + rule.given for rule in rules]
+    watched = [names[0] if len(names) == 1 else names for names in groups]
     columns: list[Any] = list(dict.fromkeys([*(settings.columns or ()), *watched]))
     is_live = sys.stdout.isatty() and not settings.as_json
-    every = settings.every / 1e9 if settings.every else 1.0 if is_live else 10.0
+    every = _SECONDS_ON_A_TERMINAL if is_live else _SECONDS_AS_JSON
+    if settings.every:
+        every = settings.every / 1e9
     with ExitStack() as stack:
         registry = stack.enter_context(_metrics(settings.metrics_host, settings.metrics_port))
         interval = min(every, _LONGEST_WAIT)
@@ -101,7 +100,7 @@ def _feed(
     lag = None  # of the log's clock behind the monotonic one
     for chunk in chunks:
         monitor.update(chunk)
-        if monitor.profile._timed and chunk.times is not None:
+        if counts_of(monitor.profile).options.by_time and chunk.times is not None:
             lag = time.monotonic_ns() - int(chunk.times.max())
         elif lag is not None and follower.is_idle:  # silence is time too, or an alert would outlive its cause
             monitor.advance(as_datetime(time.monotonic_ns() - lag - _WRITER_DELAY))
@@ -130,14 +129,14 @@ def _rules(settings: Settings) -> list[Rule]:
 
 
 def _baseline(settings: Settings) -> Profile:
-    from ..inputs import Inputs, require_same_conversions
-    from ..memory import MemoryPlan
+    from ...rollup.inputs import Inputs, require_same_conversions
+    from ...rollup.memory import MemoryPlan
 
     columns = list(dict.fromkeys(text.column for text in settings.drift or ()))
     read = {name for column in columns for name in as_names(column)} | set(settings.reading.get("where", ()))
     reading = {name: it for name, it in settings.reading.items() if name not in ("time", "time_format")}
     reading["convert"] = {name: it for name, it in reading.get("convert", {}).items() if name in read}
-    inputs = Inputs(settings.baseline, MemoryPlan(None, exact=False))
+    inputs = Inputs(settings.baseline, MemoryPlan(None, exact=False), progress_bar())
     if inputs.saved is not None:
         require_same_conversions(inputs.saved, columns, reading)
     return inputs.profile(columns, reading, None)
@@ -145,11 +144,10 @@ def _baseline(settings: Settings) -> Profile:
 
 def _default_columns(follower: Follower) -> list[Variable]:
     names = follower.columns
-    if follower.format in ("access", "w3c", "zeek"):
-        for usual in _USUAL_COLUMNS:
-            if set(usual) <= set(names):
-                return list(usual)
-    kept = [name for name in names if name != follower.time and not re.fullmatch(CLOCK_NAME, name)] or names
+    usual = FORMATS[str(follower.format)].usual_columns
+    if usual and set(usual) <= set(names):
+        return list(usual)
+    kept = [name for name in names if name != follower.time and not is_time_name(name)] or names
     if len(kept) > _MOST_COLUMNS:
         say("note", f"watching the first {_MOST_COLUMNS} of {len(kept)} columns; -c names others")
     return list(kept[:_MOST_COLUMNS])

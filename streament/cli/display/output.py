@@ -4,16 +4,17 @@ import codecs
 import io
 import os
 import sys
-import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
+from ...base.messages import message_of
 from ...base.text import escape, to_json
 from ...errors import DataWarning
+from ...io.parallel.progress import Bar
 from ...report import Report
-from ..wording import with_flags
+from ..flags import with_flags
 
 _SECONDS_BEFORE_A_BAR = 0.4
 _MOST_NOTES = 30
@@ -50,8 +51,12 @@ def messages() -> Iterator[None]:
     _said.clear()
     with warnings.catch_warnings():
         warnings.simplefilter("always", DataWarning)
-        warnings.showwarning = lambda message, *place, **named: say("warning", str(message))
+        warnings.showwarning = _show_warning
         yield
+
+
+def _show_warning(message: Warning | str, *place: object, **more: object) -> None:
+    say("warning", message if isinstance(message, str) else message_of(message))
 
 
 def say(kind: str, message: str) -> None:
@@ -87,12 +92,12 @@ def show(
     as_json: bool,
     notes: Iterable[str] = (),
     for_terminal: Callable[[], Iterable[str]] | None = None,
-    **facts: object,
+    **details: object,
 ) -> None:
-    """Write a command's result. `facts` are the other keys of its JSON, and `notes` precede the report's."""
+    """Write a result. `details` are the other keys of its JSON, and `notes` precede the report's."""
     notes = list(dict.fromkeys([*notes, *report.notes]))
     if as_json:
-        print(to_json({**facts, "results": report, "notes": list(map(with_flags, notes))}, indent=2))
+        print(to_json({**details, "results": report, "notes": list(map(with_flags, notes))}, indent=2))
     else:
         from . import tables
 
@@ -105,36 +110,11 @@ def show(
     say_notes(notes)
 
 
-@contextmanager
-def progress() -> Iterator[Callable[[int, int | None], None] | None]:
+def details_of(profile: Any) -> dict[str, Any]:
+    """What the JSON says about the counts behind a result."""
+    return {"rows": profile.total, "skipped": profile.skipped, "exact": profile.exact}
+
+
+def progress_bar() -> Bar | None:
     """The library's `progress=`: on a terminal, a bar that appears if reading takes a while."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    due, bar = time.monotonic() + _SECONDS_BEFORE_A_BAR, None
-
-    def advance(done: int, total: int | None) -> None:
-        nonlocal bar
-        if bar is None and done != total and time.monotonic() >= due:
-            bar = stack.enter_context(_new_bar())
-            bar.add_task("reading", total=total, completed=done)
-        if bar is not None:
-            bar.update(bar.task_ids[0], completed=done, refresh=True)
-
-    with ExitStack() as stack:
-        yield advance
-
-
-def _new_bar() -> Any:
-    from rich import console, progress
-
-    return progress.Progress(
-        progress.BarColumn(),
-        progress.DownloadColumn(),
-        progress.TransferSpeedColumn(),
-        progress.TimeRemainingColumn(),
-        console=console.Console(stderr=True, highlight=False, markup=False, emoji=False),
-        auto_refresh=False,
-        transient=True,
-        redirect_stdout=False,
-    )
+    return Bar(_SECONDS_BEFORE_A_BAR) if sys.stderr.isatty() else None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import click
 
 from ...base.text import display_width, shorten
-from ...report import Report, pad
+from ...report import Report, lay_out, pad
 from ..options import variable_name
 from .output import encodable, terminal_width
 
@@ -52,7 +52,7 @@ def _columns(report: Report, for_people: bool) -> list[_Column]:
 
     rows = ([spelt(name, cell) for name, cell in row.items()] for row in report)
     columns = []
-    for texts, numeric in Report(report.columns, rows)._layout(preview=False)[0]:
+    for texts, numeric in lay_out(Report(report.columns, rows), preview=False)[0]:
         if for_people and numeric and texts[0] in _COUNTS:
             texts = [f"{int(text):,}" if text.isdecimal() else text for text in texts]
         texts = list(map(encodable, texts))
@@ -70,11 +70,8 @@ def _least_width(column: _Column) -> int:
 def _blocks(first: _Column, others: list[_Column], width: int) -> Iterator[list[_Column]]:
     def needs(column: _Column) -> int:
         # Names tell the rows apart, so they get more room than values.
-        return (
-            max(_least_width(column), min(column.width, width // 2))
-            if column is first
-            else _least_width(column)
-        )
+        wanted = min(column.width, width // 2) if column is first else 0
+        return max(_least_width(column), wanted)
 
     block = [first]
     for column in others:

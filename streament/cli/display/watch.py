@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Self
 
+from ...base.quantities import as_datetime
 from ...base.text import escape, sparkline, to_json
+from ...counts.accumulator import counts_of
 from ...io.live.follow import Follower
 from ...monitor import Alert, Monitor, Status
-from ...monitor.monitor import as_datetime
 from ...monitor.usual import WINDOWS_TO_LEARN
 from ...profile import Profile
 from ...report import Report
@@ -49,8 +50,8 @@ class View(AbstractContextManager[Any]):
 def _figures(profile: Profile) -> Iterator[dict[str, Any]]:
     for variable in profile.variables:
         histogram = profile[variable]
-        with profile._lock:
-            (top, count), *_ = histogram.most_common(1) or [(None, 0)]
+        with counts_of(profile).lock:
+            top, count = next(iter(histogram.most_common(1)), (None, 0))
             figures = {
                 "column": variable,
                 "entropy": histogram.entropy(),
@@ -121,10 +122,11 @@ class LiveView(View):
         return fitted(Report(("column", "entropy", "trend", "distinct", "top", "top_share"), rows))
 
     def _caption(self, monitor: Monitor[Profile]) -> str:
-        options = monitor.profile._options.as_arguments().items()
+        options = counts_of(monitor.profile).options.as_arguments().items()
         parts = [f"{name.replace('_', '-')} {value}" for name, value in options]
         parts += [f"{monitor.profile.total:,.0f} rows in it", f"{monitor.position:,} seen"]
-        parts += [f"{self._follower.skipped:,} skipped"] * bool(self._follower.skipped)
+        if self._follower.skipped:
+            parts.append(f"{self._follower.skipped:,} skipped")
         return ", ".join(parts)
 
 

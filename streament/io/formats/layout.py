@@ -1,73 +1,88 @@
-"""What the head of a file says about how to read the rest."""
+"""What a format is, and what the head of a file says about how to read the rest."""
 
-import re
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from ..._kernels.scanners.scanner import PADDING, Scanner
+from ..._kernels.scanners.scanner import Scanner
+from ...base.messages import Message, joined
 from ...base.names import find_name
 from ...errors import ColumnError
 from ..options import ReadOptions
+from .csv.table import Table
 
 _NAMES_SHOWN = 40
-_TIME_NAMES = (
-    *("timestamp", "@timestamp", "time", "ts", "datetime", "date"),
-    *("date-time", "time_iso8601", "time_local", "__REALTIME_TIMESTAMP"),  # Exchange, nginx and journald
-)
-_SMALL_NUMBER = r"-?\d{1,7}(?:[.,]\d+)? ?(?:[nuµm]?s)?"
 
 
-class Layout:
-    """A file's format and columns. Files that begin alike share one."""
+class Head(NamedTuple):
+    """The first whole lines of a file, in UTF-8 or an encoding that ASCII is part of."""
 
-    start = 0  # bytes before the first record, counted after any transcoding
-    lines = 0  # lines before it
-    encoding: str | None = None  # None: only ASCII so far
-    transcoded = False  # turned into UTF-8 before it is scanned, and so not read in parallel
-    first_rows = b""  # a few whole lines from the first record on
-    # For logs:
-    bare_returns = False  # lines end in CR alone, which is turned into LF as they are read
-    named_by_lines = 0  # how many lines the names come from
-    # For Parquet:
-    row_groups = 0
-    footer: Any = None
-    # For CSV:
-    delimiter, quote, escape = ",", '"', ""
-    doubts_quotes = False  # a quote further down may show that quotes are plain text
-    header = b""  # the header's bytes
-    preamble = b""  # everything before the first record, if it holds a header
+    name: str
+    text: bytes
+    options: ReadOptions
+    wanted: Sequence[str]  # the columns that were asked for by name
 
-    def __init__(self, format: str, names: list[str]) -> None:
-        self.format, self.names = format, names
-        self.notes: list[str] = []
+
+class ScannerArguments(NamedTuple):
+    fields: list[str]
+    strict: bool  # a bad record is an error
+    layout: "Layout"
+    options: ReadOptions
+    header: Any  # what a scanner's `header` was at this place, in a log that can change it; or None
+
+
+class Format(NamedTuple):
+    """One format. Its functions are plain ones of a module, so that it can be pickled."""
+
+    name: str
+    description: str
+    start_pattern: bytes | None = None  # the start of such a file matches it
+    line_pattern: bytes | None = None  # or else enough of its lines match this
+    line_mark: bytes = b""  # is in every such line; a file without it is spared the pattern
+    columns: Callable[[Head], list[str]] | None = None  # None for a table, which names its own
+    scanner: Callable[[ScannerArguments], Scanner] | None = None  # None if it is no text
+    time_column: str | None = None  # if None, or absent from a file, it is told by name
+    usual_columns: tuple[str, ...] = ()  # what to watch when none are named
+    optional_columns: tuple[str, ...] = ()  # may be asked for, though the head lacks them
+    is_open_ended: bool = False  # any column that the head lacks may appear later
+    is_nested: bool = False  # the name "a" covers "a.b"
+    is_utf8: bool = False  # by its standard, so that another encoding is only believed of the head
+    field_line: bytes | None = None  # starts a line that names the columns of those below it
 
     @property
-    def open_ended(self) -> bool:
-        """Whether columns that the head lacks may appear later."""
-        return self.format in ("jsonl", "logfmt", "w3c", "zeek")
+    def is_table(self) -> bool:
+        """In a table a bad row is an error, and no column gives times unasked. All else is a log."""
+        return self.columns is None
 
-    @cached_property
-    def positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.names)}
+    @property
+    def is_text(self) -> bool:
+        return self.scanner is not None
 
-    def time_column(self, options: ReadOptions) -> str | None:
-        """The column that looks like the time of each row. One named "time" often holds durations."""
-        found = list(filter(None, (find_name(name, self.names) for name in _TIME_NAMES)))
-        if len(found) > 1 and self.format in ("csv", "jsonl", "logfmt") and not options.time_format:
-            scanner = self.scanner(found, options, strict=False)
-            rows = self.first_rows + bytes(PADDING)
-            scanner.scan(rows, 0, len(self.first_rows), True)
-            for name, column in zip(found, scanner.columns, strict=True):
-                if any(value and not re.fullmatch(_SMALL_NUMBER, value) for value in column):
-                    return name
-        return found[0] if found else None
+
+class Layout(NamedTuple):
+    """A file's format and columns. Files that begin alike share one."""
+
+    format: Format
+    names: list[str]
+    notes: Sequence[str] = ()
+    start: int = 0  # bytes before the first record, counted after any transcoding
+    lines: int = 0  # lines before it
+    encoding: str | None = None  # None: only ASCII so far
+    transcoded: bool = False  # turned into UTF-8 before it is scanned
+    bare_returns: bool = False  # lines end in CR alone, which is turned into LF as they are read
+    first_rows: bytes = b""  # a few whole lines from the first record on
+    named_by_lines: int = 0  # of a log: how many lines the names come from
+    table: Table | None = None  # of CSV
+    preamble: bytes = b""  # of CSV with a header: another file that starts with this has the same layout
+    footer: Any = None  # of Parquet
+
+    def find(self, name: str) -> str | None:
+        """This file's spelling of a column, if its head shows that it may have it."""
+        return find_name(name, self.names) or find_name(name, self.format.optional_columns)
 
     def resolve(self, name: str, source: str) -> str:
-        """A requested column's name in this file."""
-        found = name if name in self.positions else find_name(name, self.names)
-        if found is None and self.format == "access":
-            found = find_name(name, ["forwarded_for"])
-        if found is None and not self.open_ended:
+        """The field to read for a requested column."""
+        found = self.find(name)
+        if found is None and not self.format.is_open_ended:
             raise self.unknown(name, source)
         return name if found is None else found
 
@@ -81,51 +96,13 @@ class Layout:
         if close := difflib.get_close_matches(name, self.names, 1, 0.7):
             message += f". Did you mean {close[0]!r}?"
         elif self.notes:
-            message += f" ({'; '.join(self.notes)})"
-        return ColumnError(message)
-
-    def scanner(
-        self, fields: list[str], options: ReadOptions, header: list[str] | None = None, strict: bool = True
-    ) -> Scanner:
-        """A new scanner of these fields. `header` is the field list in force, where a log can change it."""
-        strict = strict and self.is_strict(options)
-        if self.format == "csv":
-            from ..._kernels.scanners.csv.scanner import CsvScanner
-
-            return CsvScanner(
-                [self.positions[field] for field in fields],
-                len(self.names),
-                strict,
-                delimiter=ord(self.delimiter),
-                quote=ord(self.quote) if self.quote else None,
-                escape=ord(self.escape) if self.escape else None,
-                trim=options.clean,
-                header=self.header if len(self.names) > 1 else b"",
-            )
-        if self.format == "jsonl":
-            from ..._kernels.scanners.jsonl import JsonScanner
-
-            return JsonScanner(fields, strict)
-        if self.format == "access":
-            from ..._kernels.scanners.access import AccessScanner
-
-            return AccessScanner(fields, strict)
-        if self.format == "logfmt":
-            from ..._kernels.scanners.logfmt import LogfmtScanner
-
-            return LogfmtScanner(fields, strict)
-        if self.format in ("w3c", "zeek"):
-            from ..._kernels.scanners.directives import DirectiveScanner
-
-            return DirectiveScanner(fields, strict, self.format, header or [], options.clean)
-        if options.pattern is not None:
-            from ..._kernels.scanners.pattern import PatternScanner
-
-            return PatternScanner(options.pattern, fields, strict)
-        from ..._kernels.scanners.lines import LineScanner
-
-        return LineScanner(strict)
+            message = Message(message, " (", joined("; ", self.notes), ")")
+        return ColumnError(message, known=self.names)
 
     def is_strict(self, options: ReadOptions) -> bool:
         """Whether a bad row is an error."""
-        return options.bad_rows == "error" or (not options.bad_rows and self.format in ("csv", "parquet"))
+        return self.format.is_table if options.bad_rows is None else options.bad_rows == "error"
+
+    def scanner(self, fields: list[str], options: ReadOptions, strict: bool, header: Any = None) -> Scanner:
+        assert self.format.scanner is not None
+        return self.format.scanner(ScannerArguments(fields, strict, self, options, header))

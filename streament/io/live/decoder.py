@@ -1,40 +1,20 @@
 """Rows from the bytes of a log that is still being written. Nothing in those bytes stops it."""
 
-import copy
 import re
 import time
 from collections.abc import Iterator
 
-from ...base.messages import counted
+from ...base.messages import Message, Option, counted
 from ...errors import DataError
 from ..formats.layout import Layout
-from ..rows.parser import Parser
-from ..rows.selection import Batch, Selection
+from ..rows.parser import Context, Parser
+from ..rows.selection import Rows, Selection
+from ..rows.table_parser import new_parser
 from ..sources.files import Source
-from .intake import FIELD_LINE_MARKERS, Intake
+from .intake import Intake
 
 LINE_LIMIT = 8 << 20
 OPEN_QUOTE_SECONDS = 5.0
-
-
-class LiveParser(Parser):
-    """A parser that can give up on the line it is waiting for."""
-
-    is_in_lost_line = False
-
-    def pending_line_ends(self) -> int:
-        return self._buffer[self._start : self._stop].tobytes().count(b"\n")
-
-    def drop_line(self) -> None:
-        end = re.compile(b"\n").search(self._buffer, self._start, self._stop)
-        self._start, self.is_in_lost_line = (end.end(), False) if end else (self._stop, True)
-        self._scanner.lines += end is not None
-
-    def advance(self, size: int, final: bool = False) -> Batch:
-        if self.is_in_lost_line:
-            self._stop, size = self._stop + size, 0
-            self.drop_line()
-        return super().advance(size, final)
 
 
 class LiveDecoder:
@@ -43,11 +23,11 @@ class LiveDecoder:
     def __init__(self, name: str, intake: Intake) -> None:
         self._name, self._intake = name, intake
         self._layout: Layout | None = None
-        self._parser: LiveParser | None = None
+        self._parser: Parser | None = None
         self._head = bytearray()
         self._old_bytes = 0  # of the head, which were there before following began
         self._knows_lines, self._is_in_lost_line = True, False
-        self._skipped = self._lines = 0
+        self._skipped = self._carried = self._lines = 0
         self._last_row_at = time.monotonic()
 
     @property
@@ -56,16 +36,18 @@ class LiveDecoder:
         return "\n\n".encode(str(encoding)).removeprefix("\n".encode(str(encoding)))
 
     @property
-    def field_line_marker(self) -> bytes | None:
-        return FIELD_LINE_MARKERS.get(self._layout.format) if self._layout else None
+    def field_line(self) -> bytes | None:
+        return self._layout.format.field_line if self._layout else None
 
     def learn_from(self, head: bytes, is_all: bool = False) -> bool:
         """Tell the layout from the file's first bytes, if they are enough."""
         if not is_all:
             end = max(head.rfind(b"\n"), head.rfind(b"\r")) + 1
-            head = head[: end + (end % 2 and head[end : end + 1] == b"\0")]  # the rest of a UTF-16 unit
+            if end % 2 and head[end : end + 1] == b"\0":  # the rest of a UTF-16 unit
+                end += 1
+            head = head[:end]
         if head.strip():
-            intake, like = self._intake, self._intake.request.like
+            intake, like = self._intake, self._intake.plan.like
             self._layout = (
                 intake.later_layout(self._name, head, like)
                 if like
@@ -79,14 +61,15 @@ class LiveDecoder:
     def start_at(self, offset: int, field_line: bytes = b"") -> None:
         """Take the next bytes for those from this line start on."""
         assert self._layout is not None
-        layout = copy.copy(self._layout)
+        layout, intake = self._layout, self._intake
         if offset:
-            layout.start, self._knows_lines = max(0, layout.start - offset * (1 + layout.transcoded)), False
-        selection = Selection(self._intake.request)
-        self._parser = LiveParser(Source(self._name), layout, selection, header=self._intake.field_list)
+            passed = 2 * offset if layout.transcoded else offset  # text may double in size as UTF-8
+            layout, self._knows_lines = layout._replace(start=max(0, layout.start - passed)), False
+        selection = Selection(intake.plan, intake.clock)
+        self._parser = new_parser(Source(self._name), layout, selection, None, Context(intake.header))
         self._parser.feed(field_line)
 
-    def feed(self, data: bytes) -> Iterator[Batch]:
+    def feed(self, data: bytes) -> Iterator[Rows]:
         """The rows that these bytes complete. It is also called with none, when the file is idle."""
         if self._parser is None:
             if not self._head and data.startswith(bytes(4)):  # the hole that a truncated file's writer leaves
@@ -108,7 +91,7 @@ class LiveDecoder:
         if not parser.pending:
             self._last_row_at = time.monotonic()
 
-    def _open(self, is_all: bool) -> Iterator[Batch]:
+    def _open(self, is_all: bool) -> Iterator[Rows]:
         head = bytes(self._head)
         if len(head) - head.rfind(b"\n") > LINE_LIMIT:
             self._lose_line(f"it does not end within {LINE_LIMIT >> 20} MiB")
@@ -117,12 +100,12 @@ class LiveDecoder:
         elif self.learn_from(head, is_all or len(head) > 2 * LINE_LIMIT):
             self._head.clear()
             self.start_at(offset := head.rfind(b"\n", 0, self._old_bytes) + 1)
-            if self.field_line_marker and offset:
+            if self.field_line and offset:
                 assert self._parser is not None
                 self._parser.feed(head[:offset])
             yield from self.feed(head[offset:])
 
-    def _stall(self, parser: LiveParser) -> str | None:
+    def _stall(self, parser: Parser) -> str | None:
         if parser.pending > LINE_LIMIT:
             return f"it does not end within {LINE_LIMIT >> 20} MiB"
         if parser.pending and time.monotonic() - self._last_row_at > OPEN_QUOTE_SECONDS:
@@ -136,29 +119,31 @@ class LiveDecoder:
             raise DataError(f"{self._name}: a line cannot be read, since {cause}")
         self._intake.warn(self._name, "skipped", 1, f"skipped a line, since {cause}")
 
-    def _checked(self, batch: Batch) -> Iterator[Batch]:
+    def _checked(self, rows: Rows) -> Iterator[Rows]:
         assert self._parser is not None
-        tally, intake = self._parser.tally(), self._intake
-        if lost := tally.skipped - self._skipped:
-            is_listed = self._knows_lines and self._skipped < len(tally.skipped_lines)
-            where = f", from line {tally.skipped_lines[self._skipped]:,}" if is_listed else ""
-            self._skipped = tally.skipped
+        statistics, intake = self._parser.statistics(), self._intake
+        if lost := statistics.skipped - self._skipped:
+            is_listed = self._knows_lines and self._skipped < len(statistics.skipped_lines)
+            where = f", from line {statistics.skipped_lines[self._skipped]:,}" if is_listed else ""
+            self._skipped = statistics.skipped
             intake.warn(self._name, "skipped", lost, f"skipped {counted(lost, 'malformed line')}{where}")
-        if tally.lines != self._lines:
-            self._lines, self._last_row_at = tally.lines, time.monotonic()
-            intake.field_list = self._parser.header
-        if batch.rows and batch.stamps is not None:
-            batch = batch._replace(times=intake.times_of(batch.stamps, self._name), stamps=None)
-        if batch.rows:
-            yield batch
+        if statistics.lines != self._lines:
+            self._lines, self._last_row_at = statistics.lines, time.monotonic()
+            intake.header = self._parser.context.header
+        if carried := statistics.carried - self._carried:
+            self._carried = statistics.carried
+            loss = f"a row whose time is {statistics.timeless_example!r:.60} was given that of the row before"
+            intake.warn(self._name, "timeless", carried, Message(f"{loss}; see ", Option("time_format")))
+        if rows.size:
+            yield rows
 
-    def finish(self, is_cut: bool = False, is_last: bool = False) -> Iterator[Batch]:
+    def finish(self, is_cut: bool = False, is_last: bool = False) -> Iterator[Rows]:
         """The file has ended. An unfinished last line is a row, unless a truncation cut it."""
         if is_cut:
             if self._parser and self._parser.pending:
                 self._intake.warn(self._name, "skipped", 1, "skipped a line that a truncation cut")
             return
-        if self._parser is None and (is_last or self._intake.request.like):
+        if self._parser is None and (is_last or self._intake.plan.like):
             yield from self._open(True)
         if self._parser is not None:
             yield from self._checked(self._parser.feed(b"", final=True))

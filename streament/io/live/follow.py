@@ -13,10 +13,12 @@ from typing import Any, Literal, Unpack
 
 from ..._kernels.columns.column import Column, KeyColumn
 from ...containers.chunk import Chunk
-from ..options import Reading, ReadOptions, checked_integer
-from ..read import ChunkBuilder, Chunks
-from ..rows.request import Columns, Request, Variable
-from ..sources.files import OpenFile, Sources, expand
+from ..formats.registry import PARQUET
+from ..options import Reading, checked_integer
+from ..rows.chunks import ChunkBuilder, Chunks
+from ..rows.request import Columns, Variable, parse_request
+from ..sources.files import OpenFile
+from ..sources.globs import Sources, expand
 from .decoder import LiveDecoder
 from .intake import Intake
 from .rotations import rotation_pattern
@@ -36,32 +38,33 @@ class Follower(Chunks):
     def __init__(
         self, feeds: list[Tail | Pipe], intake: Intake, chunks: Generator[Chunk, None, None]
     ) -> None:
-        self._parts, self._intake, self._chunks = feeds, intake, chunks
+        super().__init__(chunks, feeds)
+        self._feeds, self._intake = feeds, intake
 
     @property
     def columns(self) -> list[str]:
         """If none were named, this is empty until the log has shown its format."""
-        return list(self._intake.request.columns)
+        return list(self._intake.plan.columns)
 
     @property
     def variables(self) -> list[Variable]:
-        return list(self._intake.request.variables)
+        return list(self._intake.plan.variables)
 
     @property
     def format(self) -> str | None:
         """None until the log has shown it."""
-        like = self._intake.request.like
-        return None if like is None else like.format
+        like = self._intake.plan.like
+        return None if like is None else like.format.name
 
     @property
     def time(self) -> str | None:
         """The column that the chunks' times come from."""
-        return self._intake.request.time
+        return self._intake.plan.time
 
     @property
     def notes(self) -> list[str]:
-        request = self._intake.request
-        return [*(request.like.notes if request.like else ()), *request.notes]
+        plan = self._intake.plan
+        return [*(plan.like.notes if plan.like else ()), *plan.notes]
 
     @property
     def skipped(self) -> int:
@@ -69,29 +72,29 @@ class Follower(Chunks):
 
     @property
     def is_idle(self) -> bool:
-        return all(feed.is_idle for feed in self._parts)
+        return all(feed.is_idle for feed in self._feeds)
 
 
 def _chunks(
-    feeds: list[Tail | Pipe], request: Request, chunk_rows: int, arrived: threading.Event, interval: float
+    feeds: list[Tail | Pipe], intake: Intake, chunk_rows: int, arrived: threading.Event, interval: float
 ) -> Generator[Chunk, None, None]:
     builder, has_waited = None, False
     while feeds := [feed for feed in feeds if not feed.ended]:
         arrived.clear()
         rows = 0
         for batch in (batch for feed in feeds for batch in feed.read()):
-            builder = builder or ChunkBuilder(request, chunk_rows)  # once the columns are known
-            rows += batch.rows
+            builder = builder or ChunkBuilder(intake.plan, chunk_rows)  # once the columns are known
+            rows += batch.size
             yield from builder.add(batch)
         is_idle = not rows and all(feed.is_idle for feed in feeds)
-        if builder and builder.rows:
+        if builder and builder.size:
             yield builder.flush()
         elif is_idle and not has_waited:
             arrived.wait(interval)
             has_waited = True
             continue
-        elif not rows and (is_idle or request.options.where) and not all(feed.ended for feed in feeds):
-            yield _NoRows(dict.fromkeys(request.columns, KeyColumn()), 0)
+        elif not rows and (is_idle or intake.plan.options.where) and not all(feed.ended for feed in feeds):
+            yield _NoRows(dict.fromkeys(intake.plan.columns, KeyColumn()), 0)
         has_waited = False
 
 
@@ -118,16 +121,16 @@ def follow(
         raise ValueError(f'start must be "end" or "beginning", not {start!r}')
     if not 0 <= interval < math.inf:
         raise ValueError(f"interval must be a number of seconds, not {interval!r}")
-    checked_integer("chunk_rows", chunk_rows, least=1)
-    request = Request(columns, ReadOptions(options))
-    if request.options.format == "parquet":
+    chunk_rows = checked_integer("chunk_rows", chunk_rows, least=1)
+    request = parse_request(columns, options)
+    if request.options.format == PARQUET.name:
         raise ValueError("a Parquet file cannot grow line by line; use read()")
     intake, arrived = Intake(request), threading.Event()
     feeds: list[Tail | Pipe] = [
         Tail(name, intake, start == "end") if read is None else Pipe(read, LiveDecoder(name, intake), arrived)
         for name, read in _origins(source)
     ]
-    return Follower(feeds, intake, _chunks(feeds, request, chunk_rows, arrived, interval))
+    return Follower(feeds, intake, _chunks(feeds, intake, chunk_rows, arrived, interval))
 
 
 def _origins(sources: Any) -> list[tuple[str, Callable[[int], bytes] | None]]:

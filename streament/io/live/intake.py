@@ -1,27 +1,21 @@
-"""What the files of one follower share: their format, their clock and their losses."""
+"""What the files of one follower share: their plan, their clock and their losses."""
 
-import copy
-import time
-import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..._kernels.columns.column import Column
-from ..._kernels.times.instants import NO_TIME, instants
-from ...base.names import find_name
-from ...errors import ColumnError, DataError, DataWarning
-from ..formats import detection as formats
+from ...base.messages import Message, message_of
+from ...errors import ColumnError, DataError, warn
+from ..formats.detection import detect
 from ..formats.layout import Layout
-from ..read import choose_times
+from ..formats.registry import FORMATS, LINES
+from ..rows.plan import Plan
 from ..rows.request import Request
+from ..rows.times import Clock, Timing
 from ..sources.streams import is_compressed
 
-_DAY = 86_400 * 10**9
-FIELD_LINE_MARKERS = {"w3c": b"#Fields:", "zeek": b"#fields\t"}
+# How many lines it takes to be sure that an error is no banner's doing.
+_LINES_OF_UNKNOWN_FORMAT, _LINES_OF_TABLE = 40, 3
 
 
 class Losses:
@@ -36,9 +30,13 @@ class Losses:
         self.counts[kind] += count
         if count and not self._quiet and (not before or len(str(before + count)) > len(str(before))):
             so_far = f" ({before + count:,} so far)" if before else ""
-            warnings.warn(f"{source}: {message}{so_far}", DataWarning, stacklevel=2)
+            warn(Message(f"{source}: ", message, so_far))
 
-    def forgiving(self, function: Callable[[Any], object], column: str) -> Callable[[Any], object]:
+    def forgiving(self, functions: Mapping[str, Any]) -> dict[str, Any]:
+        """The functions of convert= or where=, with a warning and None in place of an error."""
+        return {name: self._forgiving(it, name) if callable(it) else it for name, it in functions.items()}
+
+    def _forgiving(self, function: Callable[[Any], object], column: str) -> Callable[[Any], object]:
         def call(value: object) -> object:
             try:
                 return function(value)
@@ -53,26 +51,24 @@ class Losses:
 
 
 class Intake:
-    """The first file that shows a format settles the request."""
+    """The first file that shows a format settles the plan."""
 
     def __init__(self, request: Request) -> None:
-        self.request, options = request, request.options
+        options = request.options
         self.losses = Losses(quiet=options.bad_rows == "skip")
         self.warn = self.losses.warn
         self.is_strict = options.bad_rows == "error"
-        self.field_list: list[str] | None = None  # the last one of a W3C or Zeek log
-        self._last_time = NO_TIME
         if not self.is_strict:
-            options.bad_rows = "skip"
-            for functions in options.convert, options.where:
-                functions |= {
-                    name: self.losses.forgiving(it, name) for name, it in functions.items() if callable(it)
-                }
+            convert, where = self.losses.forgiving(options.convert), self.losses.forgiving(options.where)
+            options = options._replace(bad_rows="skip", convert=convert, where=where)
+        self.plan = Plan.of(request._replace(options=options))
+        self.clock = Clock(options, Timing.LIVE)
+        self.header: Any = None  # the last one of a log that can change it
 
     def first_layout(self, name: str, head: bytes, is_all: bool) -> Layout | None:
         """The layout of the first file, or None while its few lines may be a banner or part of a header."""
-        request, lines = self.request, head.splitlines()
-        if not is_all and all(line.startswith(b"#") for line in lines) and not _names_fields(head, request):
+        plan, lines = self.plan, head.splitlines()
+        if not is_all and all(line.startswith(b"#") for line in lines) and not self._names_fields(head):
             return None
         if is_compressed(head):
             raise DataError(
@@ -80,84 +76,51 @@ class Intake:
             )
         layout = None
         try:
-            layout = formats.detect(name, head, True, request.options, request.named)
+            layout = detect(name, head, True, plan.hints(name))
             if layout is None:
                 return None
-            if layout.format == "parquet":
+            if not layout.format.is_text:
                 raise DataError(f"{name} is a Parquet file, which cannot grow line by line; use read()")
-            settled = copy.copy(request)
-            settled.settle(layout, name)
-            choose_times(settled, name)
+            plan = plan.settled(layout, name).with_any_times(name)
         except (ColumnError, DataError) as error:
-            if is_all or request.options.format or b"\0" in head or len(lines) >= _lines_to_be_sure(layout):
+            if is_all or plan.options.format or b"\0" in head or len(lines) >= _lines_to_be_sure(layout):
                 raise
-            self.warn(name, "undecided", 1, f"waiting for more lines, since so far {error}")
+            self.warn(
+                name, "undecided", 1, Message("waiting for more lines, since so far ", message_of(error))
+            )
             return None
-        # Every row keeps its place in the stream, so one without a time is given its neighbour's.
-        vars(request).update(vars(settled), timed=False, time_is_optional=False)
-        for column in request.named:
-            if find_name(column, [*layout.names, "forwarded_for"]) is None:
-                message = f"{layout.unknown(column, 'so far it')}. It counts as missing until it appears"
-                self.warn(name, f"no {column}", 1, message)
+        self.plan = plan if plan.time is None else plan._replace(timing=Timing.LIVE)
+        for column in self.plan.named:
+            if layout.find(column) is None:
+                absence = message_of(layout.unknown(column, "so far it"))
+                self.warn(
+                    name, f"no {column}", 1, Message(absence, ". It counts as missing until it appears")
+                )
         return layout
+
+    def _names_fields(self, comments: bytes) -> bool:
+        markers = [format.field_line for format in FORMATS.values() if format.field_line]
+        return self.plan.options.format == LINES.name or any(marker in comments for marker in markers)
 
     def later_layout(self, name: str, head: bytes, like: Layout) -> Layout | None:
         """The layout of a file that follows another, which it may go on from without a header."""
-        options = copy.copy(self.request.options)
-        options.format = like.format
-        if like.format == "csv" and len(like.names) > 1:
-            options.delimiter = like.delimiter
+        options = self.plan.options._replace(format=like.format.name)
+        if like.table and len(like.names) > 1:
+            options = options._replace(delimiter=like.table.dialect.delimiter)
         try:
-            layout = formats.detect(name, head, True, options, self.request.named, like)
+            layout = detect(name, head, True, self.plan.hints(name)._replace(options=options))
             if layout is not None:
-                for column in self.request.named:
+                for column in self.plan.named:
                     layout.resolve(column, name)
             return layout
         except (ColumnError, DataError) as error:
-            if like.format == "csv" and like.header:
-                self.warn(
-                    name, "header", 1, f"a new file is read with the header of the first, since {error}"
-                )
-            return _from_a_record(like)
-
-    def times_of(self, stamps: Column, name: str) -> NDArray[np.int64]:
-        """A time for every row. One garbled year would otherwise stop a window's clock for good."""
-        times = instants(stamps, self.request.options.time_format, lenient=not self.is_strict)
-        now, is_known = time.time_ns(), times != NO_TIME
-        present = max(now, self._last_time)
-        if int(times.max()) - _DAY > present:
-            if is_known.sum() > 2 or self._last_time == NO_TIME:
-                present = max(present, int(np.quantile(times[is_known], 0.5, method="lower")))
-            is_known &= times <= min(present + _DAY, 2**63 - 1)
-        if not is_known.all():
-            example = stamps.slice(first := int(is_known.argmin()), first + 1).tolist()[0]
-            message = (
-                f"a row whose time is {example!r:.60} was given that of the row before; see time_format="
-            )
-            self.warn(name, "timeless", int((~is_known).sum()), message)
-            before = self._last_time
-            if before == NO_TIME:
-                before = int(times[is_known.argmax()]) if is_known.any() else now
-            rows = np.maximum.accumulate(np.where(is_known, np.arange(len(times)), -1))
-            times = np.append(times, before)[rows]
-        if is_known.any():
-            self._last_time = int(times[-1])
-        return times
-
-
-def _names_fields(comments: bytes, request: Request) -> bool:
-    is_free_text = request.options.format in ("lines", "pattern")
-    return is_free_text or any(marker in comments for marker in FIELD_LINE_MARKERS.values())
+            if like.table and like.table.header:
+                change = "a new file is read with the header of the first, since "
+                self.warn(name, "header", 1, Message(change, message_of(error)))
+            return like._replace(start=0, lines=0)
 
 
 def _lines_to_be_sure(layout: Layout | None) -> int:
     if layout is None or len(layout.names) == 1:
-        return 40
-    return 3 if layout.format == "csv" else 0
-
-
-def _from_a_record(layout: Layout) -> Layout:
-    """The layout for bytes that start at a record, with no header above them."""
-    bare = copy.copy(layout)
-    bare.start = bare.lines = 0
-    return bare
+        return _LINES_OF_UNKNOWN_FORMAT
+    return _LINES_OF_TABLE if layout.table else 0

@@ -9,7 +9,8 @@ import sys
 from collections.abc import Collection
 from typing import NamedTuple, TypeAlias
 
-from ..sources.files import Source, oldest_first
+from ..sources.files import Source
+from ..sources.order import oldest_first
 
 Inode: TypeAlias = tuple[int, int]
 Listing: TypeAlias = dict[str, os.stat_result]

@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from ..formats import detection as formats
-from ..rows.selection import Batch
+from ..formats import detection
+from ..rows.selection import Rows
 from ..sources.streams import BLOCK_BYTES
 from .decoder import LiveDecoder
 from .intake import Intake
@@ -39,9 +39,9 @@ class GrowingFile:
 
     def skip_to_end(self) -> None:
         """Go to the start of the last line, which counts if it is still being written."""
-        size, head_bytes = os.fstat(self.file.fileno()).st_size, formats.HEAD_BYTES
+        size, head_bytes = os.fstat(self.file.fileno()).st_size, detection.HEAD_BYTES
         while not self.decoder.learn_from(self._read_at(0, min(size, head_bytes))):
-            if head_bytes >= min(size, formats.RECORD_LIMIT):
+            if head_bytes >= min(size, detection.RECORD_LIMIT):
                 self.decoder.ignore_rows_before(size)
                 return
             head_bytes *= 4
@@ -50,8 +50,8 @@ class GrowingFile:
         if self.offset < len(line_end):
             self.offset = max(0, self._find_last(b"\r", size) + 1)
         field_line = b""
-        if (marker := self.decoder.field_line_marker) and (at := self._find_last(marker, self.offset)) >= 0:
-            field_line = self._read_at(at, formats.HEAD_BYTES).partition(b"\n")[0] + b"\n"
+        if (marker := self.decoder.field_line) and (at := self._find_last(marker, self.offset)) >= 0:
+            field_line = self._read_at(at, detection.HEAD_BYTES).partition(b"\n")[0] + b"\n"
         self.decoder.start_at(self.offset, field_line)
         self._overlap = self._read_at(max(0, self.offset - _OVERLAP_BYTES), min(self.offset, _OVERLAP_BYTES))
 
@@ -101,7 +101,7 @@ class Tail:
             if from_end:
                 self._live.skip_to_end()
 
-    def read(self) -> Iterator[Batch]:
+    def read(self) -> Iterator[Rows]:
         """The rows in about one block of new bytes, older files first."""
         self._look_for_rotation()
         self.is_idle, taken = True, 0
@@ -129,7 +129,7 @@ class Tail:
             return False
         return time.monotonic() - file.quiet_since >= LINGER_SECONDS
 
-    def _retire(self, file: GrowingFile) -> Iterator[Batch]:
+    def _retire(self, file: GrowingFile) -> Iterator[Rows]:
         # The latest rotation stays open until it is deleted, for a worker that has not reopened its log.
         if file not in self._files[-2:] or not os.fstat(file.file.fileno()).st_nlink:
             self._files.remove(file)
@@ -166,7 +166,8 @@ class Tail:
     def _open_newer(self, listing: Listing) -> None:
         held = {file.inode: file for file in self._files}
         live = listing.get(self._path)
-        for path in self._rotations.unseen(listing, held) + [self._path] * (live is not None):
+        newer = self._rotations.unseen(listing, held)
+        for path in newer if live is None else [*newer, self._path]:
             inode = inode_of(listing[path])
             if inode in held:
                 continue
@@ -190,7 +191,7 @@ class Tail:
         """A rename came between the listing and the opening."""
         self._open_newer(self._rotations.listing())
 
-    def _start_again(self, file: GrowingFile) -> Iterator[Batch]:
+    def _start_again(self, file: GrowingFile) -> Iterator[Rows]:
         """After a truncation in place. If a copy was made first, the unread lines are in there."""
         listing, place = self._rotations.listing(), self._files.index(file)
         fresh = self._files[place] = GrowingFile(file.file, self._new_decoder())
@@ -223,7 +224,7 @@ class Pipe:
         work = partial(_pump, read, self._blocks, arrived, self._closed)
         threading.Thread(target=work, name="streament-follow", daemon=True).start()
 
-    def read(self) -> Iterator[Batch]:
+    def read(self) -> Iterator[Rows]:
         self.is_idle = self._blocks.empty()
         block = b"" if self.is_idle else self._blocks.get()
         if isinstance(block, Exception):

@@ -1,17 +1,17 @@
 """Keeps the threads of a scan, together, close to one memory= budget."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from ..._kernels.columns.column import Column
 from ..._kernels.sketch.budget import Budget
-from ...counts.feeding import helpers_allowance
-from ...profile import Profile
-from ..rows.request import Request
-from ..rows.statistics import Tally
+from ...counts.counts import Counts
+from ...counts.feed import helpers_allowance
+from ..rows.parts import Part
+from ..rows.plan import Plan
+from ..rows.statistics import ReadStatistics
+from ..rows.times import Times
 from .progress import Meter
-from .ranges import Part
-from .workers import count_once
+from .workers import count_files
 
 
 class _Share:
@@ -20,61 +20,57 @@ class _Share:
     Emptying, not estimating, keeps a result that fits exact: threads may all hold the same values.
     """
 
-    def __init__(self, profile: Profile, result: "_Share | None" = None) -> None:
-        self.profile, self.result = profile, result
-        self.sizes: dict[int, int] = {}  # of the result's private parts, by number
+    def __init__(self, counts: Counts, result: "_Share | None" = None, number: int = 0) -> None:
+        self.counts, self.result, self.number = counts, result, number
+        self.sizes: list[int] = []  # of the result's private parts, by number
         self.unconfirmed: set[int] = set()  # the parts that were emptied, and are not yet absorbed
-        self.number = 0
 
-    def _empty_like(self) -> "_Share":
-        part = _Share(self.profile._empty_like(), self)
-        with self.profile._lock:
-            self.number = part.number = self.number + 1
-            self.sizes[part.number] = 0
-        return part
+    def empty_like(self) -> "_Share":
+        with self.counts.lock:
+            self.sizes.append(0)
+            return _Share(self.counts.empty_like(), self, len(self.sizes) - 1)
 
-    def _count(self, columns: Sequence[Column], times: Any = None) -> None:
-        self.profile._count(columns, times)
+    def count(self, columns: Sequence[Column], times: Times | None = None) -> None:
+        self.counts.count(columns, times)
         if self.result is not None:
             self._make_room(self.result)
 
     def _make_room(self, result: "_Share") -> None:
-        whole, own = _store_of(result.profile), _store_of(self.profile)
-        allowance = helpers_allowance(whole)
+        total, own = _budget_of(result.counts), _budget_of(self.counts)
+        allowance = helpers_allowance(total)
         fair = allowance // len(result.sizes)
-        if whole.sketch_count > own.sketch_count and 2 * whole.sketch_count * whole.part_bytes < fair:
-            own.sketch(whole.sketched())
+        if total.sketch_count > own.sketch_count and 2 * total.sketch_count * total.part_bytes < fair:
+            own.sketch(total.sketched())
         size = result.sizes[self.number] = own.nbytes
-        if size > fair and sum(result.sizes.copy().values()) > allowance:
+        if size > fair and sum(result.sizes) > allowance:
             result.unconfirmed.add(self.number)
-            result.profile.merge(self.profile)
-            self.profile.clear()
+            result.counts.add(self.counts)
+            self.counts.clear()
             result.sizes[self.number] = 0
 
-    def _absorb(self, other: "_Share") -> None:
-        self.profile._absorb(other.profile)
+    def absorb(self, other: "_Share") -> None:
+        self.counts.absorb(other.counts)
         self.unconfirmed.discard(other.number)
         self.sizes[other.number] = 0
 
 
-def _store_of(profile: Profile) -> Budget:
-    assert isinstance(profile._store, Budget)
-    return profile._store
+def _budget_of(counts: Counts) -> Budget:
+    assert isinstance(counts.store, Budget)
+    return counts.store
 
 
 def count_within_budget(
-    parts: Sequence[Part], request: Request, profile: Profile, threads: int, meter: Meter, in_order: bool
-) -> list[Tally]:
-    """count_once, for a profile with memory=."""
-    store = _store_of(profile)
+    plan: Plan, parts: Sequence[Part], counts: Counts, threads: int, meter: Meter
+) -> list[ReadStatistics]:
+    """`count_files`, for counts with memory=."""
+    store = _budget_of(counts)
     is_small = 2 * threads * store.budget <= helpers_allowance(store)
-    if threads == 1 or is_small or not all(part.source.size or part.source.empty for part in parts):
-        return count_once(parts, request, profile, threads, meter, in_order)
-    result = _Share(profile)
-    tallies = count_once(parts, request, result, threads, meter, in_order)
+    if threads == 1 or is_small or not all(part.source.can_reopen for part in parts):
+        return count_files(plan, parts, counts, threads, meter)
+    result = _Share(counts)
+    files = count_files(plan, parts, result, threads, meter)
     if not result.unconfirmed:
-        return tallies
+        return files
     # A range whose start was guessed wrongly is already in the result.
-    profile.clear()
-    meter.restart()
-    return count_once([Part(part.source) for part in parts], request, profile, 1, meter, in_order)
+    counts.clear()
+    return count_files(plan, [Part(part.source) for part in parts], counts, 1, meter)

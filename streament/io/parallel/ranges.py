@@ -1,202 +1,172 @@
-"""The pieces that files are read in, and how one is turned into batches."""
+"""Cuts files into ranges that are counted apart, on threads or on a cluster, and checks that they met."""
 
-from collections.abc import Callable, Generator
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple, Protocol, Self
 
+from ..._kernels.columns.column import Column
 from ..._kernels.scanners.scanner import PADDING, BadRecord
-from ...errors import DataError
-from ..formats.layout import Layout
-from ..rows.parser import Parser
-from ..rows.request import Request
-from ..rows.selection import Batch, Selection
-from ..rows.statistics import Tally
-from ..sources import streams
-from ..sources.files import Source
-from ..sources.streams import Stream
+from ..rows.parser import Context
+from ..rows.part_reader import PartReader
+from ..rows.parts import Part
+from ..rows.plan import Plan, WrongGuess
+from ..rows.selection import Selection
+from ..rows.statistics import ReadStatistics
+from ..rows.times import Times
 
 SMALLEST_RANGE = 2 << 20
 GUESS_BYTES = 32 << 10
-_BLOCKS_AT_ONCE = 3  # threads that read less wait for the GIL more than the cache gains them
 
 
-class Part:
-    """A whole source, or the records in a range of one. It can be pickled unless its source is a stream.
-
-    A range is of bytes, or of row groups in Parquet. One that is `guessed` may start inside a record,
-    which only the range before it can tell.
-    """
-
-    layout: Layout | None = None  # None: not looked at yet
-    stream: Stream | None = None  # open, with its head read
-    span: tuple[int, int] | None = None
-    continues = False  # the part before it is of the same file
-    guessed = False
-    line = 0  # lines above the range, if it is not guessed
-    header: list[str] | None = None  # the field list in force at its start, in a log that can change it
-    encoding: str | None = None  # where earlier ranges have shown it, and the head did not
-
-    def __init__(self, source: Source) -> None:
-        self.source = source
-
-    def __getstate__(self) -> dict[str, object]:
-        if self.stream is not None and self.source.size is None and self.layout is not None:
-            raise TypeError(f"{self.source.name} is a stream, which only this process can read")
-        return {**self.__dict__, "stream": None}
-
-    def inspect(self, request: Request) -> None:
-        """Find the layout, and the span if the source can be read in ranges."""
-        stream = self.stream = Stream(self.source)
-        layout = self.layout = request.layout_of(stream)
-        if layout is None or self.source.size is None or stream.compressed or layout.transcoded:
-            return
-        if layout.bare_returns:
-            return
-        if layout.format == "parquet":
-            self.span = 0, layout.row_groups
-        elif not stream.ended:
-            self.span, self.line = (layout.start, self.source.size), layout.lines
-        else:
-            return
-        self.close()
-
-    def close(self) -> None:
-        if self.stream is not None:
-            self.stream.close()
-            self.stream = None
-
-    @property
-    def weight(self) -> int:
-        """About how many bytes it is."""
-        by_bytes = self.span is not None and self.layout is not None and self.layout.format != "parquet"
-        return self.span[1] - self.span[0] if by_bytes and self.span else self.source.size or 0
-
-    def sequel(self, start: int, stop: int, header: list[str] | None, line: int | None) -> "Part":
-        """A later range of the same source. It is guessed unless the lines above it are known."""
-        part = Part(self.source)
-        part.layout, part.span, part.header = self.layout, (start, stop), header
-        part.continues, part.guessed, part.line = True, line is None, line or 0
-        return part
-
-    def split(self, request: Request, count: int) -> list["Part"]:
-        """Cut it into at most this many ranges, of which it becomes the first."""
-        if self.span is None or self.layout is None:
-            return [self]
-        start, stop = self.span
-        if self.layout.format == "parquet":
-            cuts = sorted({start + (stop - start) * index // count for index in range(count + 1)})
-            self.span = start, cuts[1] if cuts[1:] else stop
-            return [self, *(self.sequel(*span, None, 0) for span in pairwise(cuts[1:]))]
-        count = min(count, (stop - start) // SMALLEST_RANGE)
-        if count < 2:
-            return [self]
-        selection = Selection(request)
-        selection.bind(self.layout, self.source.name)
-        with self.source.open() as file:
-            header = self._guess(file, start, selection, None)[1]
-            near = [start + (stop - start) * index // count for index in range(1, count)]
-            guesses = {self._guess(file, position, selection, header)[0] for position in near}
-        cuts = [*sorted(cut for cut in guesses if cut is not None and start < cut < stop), stop]
-        self.span = start, cuts[0]
-        return [self, *(self.sequel(*span, header, None) for span in pairwise(cuts))]
-
-    def _guess(
-        self, file: Any, position: int, selection: Selection, header: list[str] | None
-    ) -> tuple[int | None, list[str] | None]:
-        """Where a record probably starts, some way past this position, and the field list there.
-
-        A scanner that starts inside quotes falls into step at the first quote that only makes sense as a
-        closing one, so where it stops is a far better guess than the next line end.
-        """
-        assert self.layout is not None
-        file.seek(position)
-        window = file.read(GUESS_BYTES)
-        scanner = self.layout.scanner(selection.fields, selection.request.options, header, strict=False)
-        try:
-            used = scanner.scan(window + bytes(PADDING), 0, len(window), False)
-        except BadRecord:
-            return None, header
-        # The byte at a cut shows the range before it that a carriage return was a whole line end.
-        rest = window[used:].lstrip(b"\r\n")
-        if not rest:
-            used = max(window.rstrip(b"\r\n").rfind(b"\n") + 1, 0)
-            rest = window[used:].lstrip(b"\r\n")
-        return position + len(window) - len(rest) if used and rest else None, getattr(scanner, "header", None)
-
-
-class PartReader:
-    """Yields a part's batches. Afterwards it knows what happened, and where the last whole record ended."""
-
-    def __init__(
-        self, part: Part, selection: Selection, advance: Callable[[int], None], ahead: bool = False
-    ) -> None:
-        self.part, self._selection, self._advance, self._ahead = part, selection, advance, ahead
-        self.tally = Tally(part.source.name, None)
-        self.end = 0
-        self.header: list[str] | None = None
-        self.encoding: str | None = None
-
-    def __iter__(self) -> Generator[Batch, None, None]:
-        part = self.part
-        try:
-            if part.span is None and part.stream is None:
-                part.inspect(self._selection.request)
+def split_parts(parts: Sequence[Part], plan: Plan, range_bytes: float) -> list[Part]:
+    """Cut the files that are longer than range_bytes into ranges, where they allow it."""
+    planned = []
+    for part in parts:
+        planned.append(part)
+        size = part.source.size or 0
+        if size > range_bytes and size >= SMALLEST_RANGE // 8:
             if part.layout is None:
-                return
-            if part.layout.format == "parquet":
-                from ..formats.parquet import batches
+                part.inspect(plan)
+                part.close()
+            planned += _split_off(part, plan, math.ceil(size / range_bytes))
+    return planned
 
-                self.tally = Tally(part.source.name, part.layout)
-                yield from batches(part, self._selection, self.tally, self._advance)
-            elif part.stream is not None:
-                yield from self._read_stream(part.stream, part.layout)
-            elif part.span is not None:
-                yield from self._read_range(*part.span, part.layout)
-        except EOFError as error:  # from a decompressing file that the caller opened
-            raise DataError(f"{part.source.name} is cut short: {error}") from error
-        except OSError as error:
-            error.add_note(f"while reading {part.source.name}")
-            raise
-        finally:
-            part.close()
 
-    def _read_stream(self, stream: Stream, layout: Layout) -> Generator[Batch, None, None]:
-        parser = Parser(stream.source, layout, self._selection)
-        if stream.ended:
-            yield parser.feed(stream.head, True)
-            self._advance(stream.taken)
-        else:
-            reported = 0
-            blocks = stream.blocks(self._ahead)
-            try:
-                for block in blocks:
-                    yield parser.feed(block)
-                    taken = stream.taken
-                    self._advance(taken - reported)
-                    reported = taken
-            finally:
-                blocks.close()
-            yield parser.feed(b"", True)
-        self.tally = parser.tally()
+def _split_off(part: Part, plan: Plan, count: int) -> list[Part]:
+    """Make a whole file the first of at most `count` ranges, and return the others."""
+    if part.span is None or part.layout is None:
+        return []
+    start, stop = part.span
+    is_text = part.layout.format.is_text
+    count = min(count, (stop - start) // SMALLEST_RANGE if is_text else stop - start)
+    if count < 2:
+        return []
+    cuts, context = [start + (stop - start) * index // count for index in range(1, count)], Context()
+    if is_text:
+        with part.source.open() as file:
+            context = Context(_guess(part, plan, file, start, None)[1])
+            guesses = {_guess(part, plan, file, position, context.header)[0] for position in cuts}
+        cuts = sorted(cut for cut in guesses if cut is not None and start < cut < stop)
+    cuts.append(stop)
+    part.span = start, cuts[0]
+    return [part.sequel(*span, context, None if is_text else 0) for span in pairwise(cuts)]
 
-    def _read_range(self, position: int, stop: int, layout: Layout) -> Generator[Batch, None, None]:
-        part, source = self.part, self.part.source
-        parser = Parser(source, layout, self._selection, part.line, part.header, part.encoding)
-        last = stop == source.size
-        self._advance(position if position == layout.start else 0)
-        stop += not last
-        with source.open() as file:
-            file.seek(position)
-            while position < stop:
-                size = file.readinto(
-                    parser.space(min(_BLOCKS_AT_ONCE * streams.BLOCK_BYTES, stop - position))
+
+def _guess(part: Part, plan: Plan, file: Any, position: int, header: Any) -> tuple[int | None, Any]:
+    """Where a record probably starts, some way past this position, and the scanner's header there.
+
+    A scanner that starts inside quotes falls into step at the first quote that only makes sense as a
+    closing one, so where it stops is a far better guess than the next line end.
+    """
+    assert part.layout is not None
+    file.seek(position)
+    window = file.read(GUESS_BYTES)
+    scanner = part.layout.scanner([], plan.options, False, header)
+    try:
+        used = scanner.scan(window + bytes(PADDING), 0, len(window), False)
+    except BadRecord:
+        return None, header
+    # The byte at a cut shows the range before it that a carriage return was a whole line end.
+    rest = window[used:].lstrip(b"\r\n")
+    if not rest:
+        used = window.rstrip(b"\r\n").rfind(b"\n") + 1
+        rest = window[used:].lstrip(b"\r\n")
+    cut = position + len(window) - len(rest) if used and rest else None
+    return cut, getattr(scanner, "header", None)
+
+
+class Sink(Protocol):
+    """What rows are counted into."""
+
+    def count(self, columns: Sequence[Column], times: Times | None = None) -> None: ...
+
+
+class Outcome(NamedTuple):
+    """What came of counting a part. Without statistics, it failed on a guess."""
+
+    statistics: ReadStatistics | None = None
+    end: int = 0  # of its last whole record
+    context: Context = Context()
+    wrong_guess: WrongGuess | None = None
+
+
+def count_part(
+    part: Part,
+    selection: Selection,
+    into: Sink,
+    advance: Callable[[int], None] = lambda size: None,
+    ahead: bool = False,
+) -> Outcome:
+    """Add a part's rows to `into`, which for a guessed part must be kept apart until it is accepted."""
+    reader = PartReader(part, selection, advance, ahead)
+    batches = iter(reader)
+    try:
+        for rows in batches:
+            if rows.size:
+                into.count(rows.columns, rows.times)
+    except Exception as error:
+        # A wrong start makes nonsense of good data. A real fault comes again, with its true line.
+        if part.guessed and not isinstance(error, OSError | MemoryError):
+            return Outcome()
+        # The other files are read on, so that one new start serves for all that prove a guess wrong.
+        if isinstance(error, WrongGuess) and part.source.can_reopen:
+            return Outcome(wrong_guess=error.with_traceback(None))
+        raise
+    finally:
+        batches.close()
+    return Outcome(reader.statistics, reader.end, reader.context)
+
+
+class Task(Protocol):
+    """Parts that were counted together. A guessed range is always alone."""
+
+    def outcomes(self) -> list[tuple[Part, Outcome]]: ...
+
+    def accept(self) -> None:
+        """Add its counts to the total."""
+
+    def instead(self, part: Part) -> Self:
+        """A task that counts this part in its place."""
+
+
+def join_ranges(tasks: deque[Any]) -> list[ReadStatistics]:
+    """Accept each `Task` in the order of the rows, or count it again. Returns the statistics of each file."""
+    files: list[ReadStatistics] = []
+    wrong_guesses: list[WrongGuess] = []
+    last = Outcome()
+    while tasks:
+        task: Task = tasks.popleft()
+        for part, outcome in task.outcomes():
+            if part.continues and last.statistics is None:
+                continue  # its file is to be read again
+            if part.span and part.guessed and not _meets(last, part, outcome):
+                tasks.appendleft(
+                    task.instead(part.sequel(last.end, part.span[1], last.context, files[-1].lines))
                 )
-                if not size:
-                    raise source.shrank()
-                position += size
-                yield parser.advance(size, last and position == stop)
-                self._advance(size)
-        if parser.pending > 1:  # a long record may have put off the last scan
-            yield parser.advance(0)
-        self.tally, self.end = parser.tally(), stop - parser.pending
-        self.header, self.encoding = parser.header, parser.encoding
+                break
+            if outcome.wrong_guess is not None:
+                wrong_guesses.append(outcome.wrong_guess)
+            elif outcome.statistics is not None and part.continues:
+                files[-1].append(outcome.statistics, part.line)
+            elif outcome.statistics is not None:
+                files.append(outcome.statistics)
+            if part.continues and outcome.context.encoding is None:
+                outcome = outcome._replace(context=outcome.context._replace(encoding=last.context.encoding))
+            last = outcome
+        else:
+            if not wrong_guesses:
+                task.accept()
+    if wrong_guesses:
+        wrong_guesses[0].proven = {name: it for wrong in wrong_guesses for name, it in wrong.proven.items()}
+        raise wrong_guesses[0]
+    return files
+
+
+def _meets(before: Outcome, part: Part, outcome: Outcome) -> bool:
+    """Whether a guessed range began where and as the one before it ended."""
+    assert part.span is not None
+    encodings = {before.context.encoding, outcome.context.encoding} - {None}
+    is_seamless = (part.span[0], part.context.header) == (before.end, before.context.header)
+    return outcome.statistics is not None and is_seamless and len(encodings) < 2

@@ -5,8 +5,8 @@ from functools import partial
 
 from ..._kernels.columns.cleaning import ValueSet, foreign_rows, overwrite
 from ..._kernels.columns.column import KeyColumn
+from ..._kernels.columns.converter import Converter
 from ..._kernels.columns.objects import ObjectColumn
-from ...counts.convert import ValueMap
 from ..options import ReadOptions
 from ..sources.encodings import UTF8
 
@@ -27,8 +27,8 @@ class Cleaner:
     def __init__(self, options: ReadOptions) -> None:
         self._clean = options.clean
         markers = [composed(text) if options.clean else text for text in options.missing_values]
-        self.markers = ValueSet(ObjectColumn(markers)) if markers else None
-        self._spellings: dict[str, ValueMap] = {}
+        self._markers = ValueSet(ObjectColumn(markers)) if markers else None
+        self._spellings: dict[str, Converter] = {}
 
     def respell(self, column: KeyColumn, encoding: str) -> None:
         if encoding == UTF8 and not self._clean:
@@ -36,5 +36,15 @@ class Cleaner:
         rows = foreign_rows(column, encoding == UTF8)
         if rows is not None:
             if encoding not in self._spellings:
-                self._spellings[encoding] = ValueMap(partial(_respell, encoding, self._clean), encoding)
+                self._spellings[encoding] = Converter(partial(_respell, encoding, self._clean), encoding)
             overwrite(column, rows, self._spellings[encoding].apply(column.take(rows)))
+
+    @property
+    def has_markers(self) -> bool:
+        return self._markers is not None
+
+    def blank_out(self, column: KeyColumn) -> KeyColumn:
+        """Make the values of missing_values= missing."""
+        if self._markers is not None:
+            self._markers.blank_out(column)
+        return column

@@ -1,60 +1,60 @@
-"""Bytes in, batches of rows out. It does no reading itself, so files, pipes and followed logs all feed it."""
+"""Bytes in, rows out. It does no reading itself, so files, pipes and followed logs all feed it."""
 
 import contextlib
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from ..._kernels.columns.cleaning import foreign_rows
 from ..._kernels.scanners.scanner import PADDING, BadRecord
+from ...base.messages import Message, Option
 from ...errors import DataError
-from ..formats import detection as formats
-from ..formats.csv.table import NO_QUOTES
+from ..formats import detection
 from ..formats.layout import Layout
 from ..sources import streams
-from ..sources.encodings import UTF8, Transcoder, encoding_of_sample, first_foreign_bytes
+from ..sources.encodings import UTF8, Transcoder, detect_encoding, encoding_note
 from ..sources.files import Source
-from .request import too_long
-from .selection import Batch, Selection
-from .statistics import Tally
-
-NO_ROWS = Batch((), 0)
-_QUOTED = rb'"(?:[^"]++|"")*+"'
-# Plain text, a quote in mid-field, a quoted field, or quotes that close on their own line.
-_WELL_QUOTED = rb'(?:[^"]++|(?<=[^%(edge)b])"|' + _QUOTED + rb' *+(?![^%(edge)b])|"(?:[^"\r\n]++|"")*+")*+'
+from .selection import NO_ROWS, Rows, Selection
+from .statistics import ReadStatistics
 
 
-class BareQuotes(DataError):
-    """Far down a file separated by tabs or pipes, a quote turned out to be plain text."""
+class Context(NamedTuple):
+    """What the bytes above a record say about how to read on from it."""
+
+    header: Any = None  # the scanner's, in a log that can change it
+    encoding: str | None = None  # where the head did not show it
 
 
 class Parser:
     """Reads one file from its first byte or, given `line`, from the start of a record with that many above.
 
-    Call `feed` with each block, or read into `space` and call `advance`.
+    Call `feed` with each block, or read into `space` and call `advance`. `look_ahead` gives some of the bytes
+    that follow those, for the one time that an encoding shows after a head of plain ASCII.
     """
 
+    look_ahead: Callable[[int], bytes] | None = None
+
     def __init__(
-        self,
-        source: Source,
-        layout: Layout,
-        selection: Selection,
-        line: int | None = None,
-        header: list[str] | None = None,
-        encoding: str | None = None,
+        self, source: Source, layout: Layout, selection: Selection, line: int | None, context: Context
     ) -> None:
-        selection.bind(layout, source.name)
+        selection.bind(layout, source)
         self._source, self._layout, self._selection = source, layout, selection
-        self._scanner: Any = layout.scanner(selection.fields, selection.request.options, header)
+        self._options = selection.plan.options
+        self._scanner = self._new_scanner(context.header)
         self._scanner.lines = layout.lines if line is None else line
         self._skip = layout.start if line is None else 0
         self._transcode = Transcoder(str(layout.encoding), source.name) if layout.transcoded else None
-        self.encoding = UTF8 if layout.transcoded else layout.encoding or encoding  # None while unknown
-        if self.encoding is None and layout.format == "jsonl":  # as its standard says, and its escapes are
-            self.encoding = UTF8
-        self._tally = Tally(source.name, layout)
+        self._encoding = layout.encoding or context.encoding
+        if layout.transcoded or (layout.format.is_utf8 and self._encoding is None):
+            self._encoding = UTF8
+        self._statistics = ReadStatistics(source.name, layout)
         self._buffer = memoryview(b"")
         self._start = self._stop = 0  # the bytes that are not yet part of a whole record
         self._retry_at = 0
+        self._is_in_dropped_line = False
+
+    def _new_scanner(self, header: Any) -> Any:
+        strict = self._layout.is_strict(self._options)
+        return self._layout.scanner(self._selection.fields, self._options, strict, header)
 
     @property
     def pending(self) -> int:
@@ -62,14 +62,12 @@ class Parser:
         return self._stop - self._start
 
     @property
-    def header(self) -> list[str] | None:
-        """The field list in force, in a log that can change it."""
-        return self._scanner.header if self._layout.format in ("w3c", "zeek") else None
+    def context(self) -> Context:
+        return Context(getattr(self._scanner, "header", None), self._encoding)
 
     def space(self, size: int) -> memoryview:
-        """Room for the next bytes. It ends the life of the last batch."""
-        pending = self._stop - self._start
-        buffer = self._buffer
+        """Room for the next bytes. It ends the life of the last rows."""
+        pending, buffer = self.pending, self._buffer
         if pending + size + PADDING > len(buffer):
             self._buffer = memoryview(bytearray(2 * pending + size + size // 16 + PADDING))
         if pending and (self._start or buffer is not self._buffer):
@@ -77,7 +75,7 @@ class Parser:
         self._start, self._stop = 0, pending
         return self._buffer[pending : pending + size]
 
-    def feed(self, data: bytes, final: bool = False) -> Batch:
+    def feed(self, data: bytes, final: bool = False) -> Rows:
         """The rows that these bytes complete. With final, the file ends after them."""
         if self._transcode is not None:
             data = self._transcode(data, final)
@@ -86,101 +84,84 @@ class Parser:
         self.space(len(data))[:] = data
         return self.advance(len(data), final)
 
-    def advance(self, size: int, final: bool = False) -> Batch:
+    def advance(self, size: int, final: bool = False) -> Rows:
         """Like `feed`, for bytes that were written to `space`."""
         self._stop += size
         if self._skip:
             skipped = min(self._skip, self._stop)
             self._start, self._skip = skipped, self._skip - skipped
-        # Scanning a long record again after every block would take quadratic time.
-        if size and not final and self._stop < self._retry_at:
-            return NO_ROWS
+        if self._is_in_dropped_line:
+            self.drop_line()
+        elif size and not final and self._stop < self._retry_at:
+            return NO_ROWS  # scanning a long record again after every block would take quadratic time
         scanner, start = self._scanner, self._start
         self._scan(final)
-        pending = self._stop - self._start
-        self._retry_at = min(2 * pending, formats.RECORD_LIMIT + 2) if pending > streams.BLOCK_BYTES else 0
+        pending = self.pending
+        self._retry_at = min(2 * pending, detection.RECORD_LIMIT + 2) if pending > streams.BLOCK_BYTES else 0
+        if not scanner.ascii and self._encoding is None:
+            self._settle_encoding(start)
         if not scanner.rows:
             return NO_ROWS
-        if self._layout.format == "csv":
-            first, last = scanner.last_row_span
-            self._tally.last_row = self._buffer[start + first : start + min(last, first + 48)].tobytes()
-        cleaner = self._selection.cleaner
-        if not scanner.ascii:
-            for column in scanner.columns:
-                if self.encoding is None and foreign_rows(column, False) is not None:
-                    self._settle_encoding(start)
-                if self.encoding is not None:
-                    cleaner.respell(column, self.encoding)
-        if cleaner.markers is not None:
-            for column in scanner.columns:
-                cleaner.markers.blank_out(column)
-        return self._selection.apply(scanner.columns, scanner.rows, self._tally, self._place)
+        for column in scanner.columns:
+            if not scanner.ascii and self._encoding is not None:
+                self._selection.cleaner.respell(column, self._encoding)
+            self._selection.cleaner.blank_out(column)
+        return self._selection.apply(scanner.columns, scanner.rows, self._statistics, self._place)
 
     def _scan(self, final: bool) -> None:
-        scanner, start, lines = self._scanner, self._start, self._scanner.lines
+        if self.pending > detection.RECORD_LIMIT and self._is_too_long():
+            raise detection.too_long(self._source.name, self._scanner.lines + 1)
         try:
-            if self._stop - start > formats.RECORD_LIMIT and self._is_too_long():
-                error = too_long(self._source.name, lines + 1)
-            else:
-                self._start = scanner.scan(self._buffer, start, self._stop, final)
-                if self._layout.doubts_quotes and scanner.lines - lines > scanner.rows:
-                    self._check_quotes(start, lines, failed=final)
-                return
+            self._start = self._scanner.scan(self._buffer, self._start, self._stop, final)
         except BadRecord as bad:
-            error = self._refusal(bad)
-        if self._layout.doubts_quotes:
-            self._check_quotes(start, lines, failed=final or self._stop - start > formats.RECORD_LIMIT)
-        raise error
+            place = f"{self._source.name}, line {bad.line:,}"
+            raise DataError(Message(f"{place}: ", bad.cause, "; ", self._advice(bad))) from None
+
+    def _advice(self, bad: BadRecord) -> str:
+        return Message(Option("bad_rows", "skip"), " leaves such rows out")
 
     def _is_too_long(self) -> bool:
         """Whether the first pending record does not end within the limit."""
-        probe = self._layout.scanner(self._selection.fields, self._selection.request.options, self.header)
-        stop = min(self._start + formats.RECORD_LIMIT + 2, self._stop)
+        probe = self._new_scanner(self.context.header)
+        stop = min(self._start + detection.RECORD_LIMIT + 2, self._stop)
         with contextlib.suppress(BadRecord):
-            return probe.scan(self._buffer, self._start, stop, False) == self._start
+            return bool(probe.scan(self._buffer, self._start, stop, False) == self._start)
         return False
 
     def _place(self, row: int) -> str:
         return f"line {self._scanner.line_of_row(row):,}"
 
-    def _refusal(self, error: BadRecord) -> DataError:
-        advice = "bad_rows='skip' leaves such rows out"
-        if self._layout.format == "csv":
-            if "quote" in error.cause:
-                advice = f"{NO_QUOTES}, and {advice}"
-            else:
-                advice = f"check delimiter=, names= and skip_rows=, or quote the field; {advice}"
-        return DataError(f"{self._source.name}, line {error.line:,}: {error.cause}; {advice}")
-
     def _settle_encoding(self, start: int) -> None:
-        """The head was all ASCII, so the first block with other bytes in a wanted value decides."""
-        sample = first_foreign_bytes(self._buffer[start : self._start].tobytes() + b"\n", formats.HEAD_BYTES)
-        self.encoding = encoding_of_sample(sample)
-        if self.encoding != UTF8:
-            self._tally.notes = [formats.encoding_note(self.encoding)]
-
-    def _check_quotes(self, start: int, lines: int, failed: bool) -> None:
-        """Refuse a quote that swallows line ends, and does not close as a quoted field would."""
+        """The first line that is not ASCII starts the sample, wherever blocks and ranges begin."""
         data = self._buffer[start : self._stop].tobytes()
-        fine = re.match(_WELL_QUOTED % {b"edge": self._layout.delimiter.encode() + b"\r\n"}, data)
-        at = fine.end() if fine else 0
-        if at < len(data) and (failed or re.match(_QUOTED, data[at:])):
-            line = lines + len(data[: at + 1].splitlines())
-            raise BareQuotes(
-                f"{self._source.name}, line {line:,}: a quote opens and ends no field; {NO_QUOTES}"
-            )
+        if data.isascii():
+            return
+        first = len(data) - len(data.lstrip(bytes(range(128))))
+        sample = data[data.rfind(b"\n", 0, first) + 1 :]
+        if self.look_ahead and len(sample) < detection.HEAD_BYTES:
+            sample += self.look_ahead(detection.HEAD_BYTES)
+        self._encoding = detect_encoding(sample[: detection.HEAD_BYTES] + b"\n") or UTF8
+        if self._encoding != UTF8:
+            self._statistics.notes = [encoding_note(self._encoding)]
 
-    def tally(self) -> Tally:
+    def pending_line_ends(self) -> int:
+        return self._buffer[self._start : self._stop].tobytes().count(b"\n")
+
+    def drop_line(self) -> None:
+        """Give up on the first pending line, also on the part of it that is yet to come."""
+        end = re.compile(b"\n").search(self._buffer, self._start, self._stop)
+        self._is_in_dropped_line = end is None
+        if end is None:
+            self._start = self._stop
+        else:
+            self._start = end.end()
+            self._scanner.lines += 1
+
+    def statistics(self) -> ReadStatistics:
         """What has happened so far."""
-        tally, scanner = self._tally, self._scanner
-        tally.lines, tally.skipped, tally.skipped_lines = (
-            scanner.lines,
-            scanner.skipped,
-            scanner.skipped_lines,
-        )
-        if self._layout.format == "csv":
-            tally.padded, tally.first_padded_line = scanner.padded, scanner.first_padded_line
-        if self._layout is not self._selection.request.like or self._layout.open_ended:
-            seen = scanner.seen if self._layout.open_ended else [True] * len(self._selection.fields)
-            tally.seen = self._selection.named_among(seen)
-        return tally
+        statistics, scanner = self._statistics, self._scanner
+        statistics.lines, statistics.skipped = scanner.lines, scanner.skipped
+        statistics.skipped_lines = scanner.skipped_lines
+        if not self._layout.format.is_table:
+            statistics.seen = self._selection.named_among(scanner.seen)
+        return statistics

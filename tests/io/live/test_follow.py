@@ -11,8 +11,7 @@ from collections import Counter
 import pytest
 
 import streament as se
-from streament.io.live import decoder as live
-from streament.io.live import tail
+from streament.io.live import decoder, tail
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -245,7 +244,7 @@ def test_garbled_lines_are_counted_and_never_stop_it(log):
 
 @pytest.mark.parametrize("first", ["", '{"a": 0}\n'])
 def test_an_endless_line_is_dropped_in_bounded_memory(log, monkeypatch, first):
-    monkeypatch.setattr(live, "LINE_LIMIT", 1 << 20)
+    monkeypatch.setattr(decoder, "LINE_LIMIT", 1 << 20)
     append(log, first + "x" * (5 << 20) + '\n{"a": 1}\n')
     follower = following(log, ["a"], bad_rows="skip")
     assert drain(follower, "a") == ["0"] * bool(first) + ["1"] and follower.skipped == 1
@@ -257,7 +256,7 @@ def test_an_unclosed_quote_costs_one_line(log, monkeypatch):
     assert drain(follower, "k") == []
     append(log, 'lines",1\n"cut\na,1\nb,2\n')
     assert drain(follower, "k") == ["two\nlines"]
-    monkeypatch.setattr(live, "OPEN_QUOTE_SECONDS", -1)
+    monkeypatch.setattr(decoder, "OPEN_QUOTE_SECONDS", -1)
     assert drain(follower, "k") == ["a", "b"] and follower.skipped == 1
 
 

@@ -17,8 +17,8 @@ import pytest
 
 import streament as se
 from streament.errors import DataError
-from streament.io.sources import files as sources
-from streament.io.sources import streams
+from streament.io.sources import files, streams
+from streament.io.sources.order import oldest_first, rotations_in_order
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -107,9 +107,9 @@ def test_rotated_logs_are_read_oldest_first(tmp_path):
             (tmp_path / name).write_text(f"c\n{name}\n")
         for source in (tmp_path / f"{order[0][0]}*", sorted(tmp_path / name for name in order)):
             assert next(se.read(source, ["c"]))["c"].tolist() == order
-    named = [sources.Source(name) for name in ("part10", "part2")]
-    assert sources.rotations_in_order(named) == named
-    assert sources.oldest_first(named) == named[::-1]
+    named = [files.Source(name) for name in ("part10", "part2")]
+    assert rotations_in_order(named) == named
+    assert oldest_first(named) == named[::-1]
 
 
 def test_empty_files(tmp_path):
@@ -177,7 +177,7 @@ def test_a_read_error_in_one_thread_is_raised(tmp_path, monkeypatch):
             return super().readinto(buffer)
 
     (tmp_path / "log").write_bytes(b"c\n" + b"a\n" * 4_000_000)
-    monkeypatch.setattr(sources.LocalFile, "open", lambda self: Failing(self.path))
+    monkeypatch.setattr(files.LocalFile, "open", lambda self: Failing(self.path))
     with pytest.raises(OSError, match="Input/output"):
         counts(tmp_path / "log", threads=2)
 

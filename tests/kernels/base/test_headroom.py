@@ -9,7 +9,7 @@ import pytest
 
 import streament as se
 from streament._kernels.base import headroom
-from streament.counts import feeding
+from streament.counts import feed
 
 ROWS = 1_500_000
 
@@ -24,7 +24,7 @@ def refuses_once(monkeypatch):
     """At the second look, since the first may come before anything has grown."""
     answers = iter([1 << 40, 0])
     monkeypatch.setattr(headroom, "available_bytes", lambda: next(answers, 1 << 40))
-    monkeypatch.setattr(feeding, "available_cores", lambda: 1)
+    monkeypatch.setattr(feed, "available_cores", lambda: 1)
 
 
 def test_the_error_names_the_column_and_leaves_a_prefix(table, refuses_once):

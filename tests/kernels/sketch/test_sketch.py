@@ -15,6 +15,7 @@ import pytest
 
 import streament as se
 from streament._kernels.values.fingerprints import fingerprint
+from streament.counts.accumulator import counts_of
 from streament.measures.estimated import Estimated
 
 SPECTRA = {
@@ -75,7 +76,7 @@ def test_order_batches_and_merges_change_no_bit(weight):
 
 
 def test_two_large_values_in_one_counter_stay_two():
-    counters = sketch_of(range(9999))._store.sketches[0].counters
+    counters = counts_of(sketch_of(range(9999))).store.sketches[0].counters
     twin = next(
         n for n in range(1, 10**6) if counters.place(fingerprint(-n)) == counters.place(fingerprint(0))
     )

@@ -1,14 +1,14 @@
 """What detection makes of a text, in a form that fits on one line of a test."""
 
 from streament.io.formats.csv.table import detect_table
-from streament.io.options import ReadOptions
+from streament.io.options import parse_read_options
 
 PROSE = "prose"
 
 
 def detected(text, wanted=(), name="data", ended=True, follows_headerless=False, proven=(), **options):
     known = {"follows_headerless": follows_headerless, "proven": dict(proven)}
-    return detect_table(name, text.encode(), "utf-8", ended, ReadOptions(options), wanted, **known)
+    return detect_table(name, text.encode(), "utf-8", ended, parse_read_options(options), wanted, **known)
 
 
 def reading(text, **given):

@@ -1,0 +1,128 @@
+"""Turns one part of a source into rows."""
+
+from collections import deque
+from collections.abc import Callable, Generator
+from functools import partial
+from typing import Any
+
+from ..._kernels.columns.column import KeyColumn
+from ...errors import DataError
+from ..formats.layout import Layout
+from ..sources import streams
+from ..sources.streams import Stream
+from .parser import Context
+from .parts import Part
+from .selection import Rows, Selection
+from .statistics import ReadStatistics
+from .table_parser import new_parser
+
+_BLOCKS_AT_ONCE = 3  # threads that read less wait for the GIL more than the cache gains them
+
+
+class PartReader:
+    """Yields a part's rows. Afterwards it knows what happened, and where the last whole record ended.
+
+    `advance` is told of the bytes read. With `ahead`, another thread decompresses.
+    """
+
+    def __init__(
+        self, part: Part, selection: Selection, advance: Callable[[int], None], ahead: bool = False
+    ) -> None:
+        self._part, self._selection, self._advance, self._ahead = part, selection, advance, ahead
+        self.statistics = ReadStatistics(part.source.name, None)
+        self.end, self.context = 0, Context()
+
+    def __iter__(self) -> Generator[Rows, None, None]:
+        part = self._part
+        try:
+            if part.span is None and part.stream is None:
+                part.inspect(self._selection.plan)
+            if part.layout is None:
+                return
+            if not part.layout.format.is_text:
+                yield from self._read_row_groups(part.layout)
+            elif part.stream is not None:
+                yield from self._read_stream(part.stream, part.layout)
+            elif part.span is not None:
+                yield from self._read_range(*part.span, part.layout)
+        except EOFError as error:  # from a decompressing file that the caller opened
+            raise DataError(f"{part.source.name} is cut short: {error}") from error
+        except OSError as error:
+            error.add_note(f"while reading {part.source.name}")
+            raise
+        finally:
+            part.close()
+
+    def _read_stream(self, stream: Stream, layout: Layout) -> Generator[Rows, None, None]:
+        parser = new_parser(stream.source, layout, self._selection, None, Context())
+        if stream.ended:
+            yield parser.feed(stream.head, True)
+            self._advance(stream.taken)
+        else:
+            reported, blocks, waiting = 0, stream.blocks(self._ahead), deque[bytes]()
+            parser.look_ahead = partial(_peek_at_blocks, blocks, waiting)
+            try:
+                while block := waiting.popleft() if waiting else next(blocks, b""):
+                    yield parser.feed(block)
+                    taken = stream.taken
+                    self._advance(taken - reported)
+                    reported = taken
+            finally:
+                blocks.close()
+            yield parser.feed(b"", True)
+        self.statistics = parser.statistics()
+
+    def _read_range(self, position: int, stop: int, layout: Layout) -> Generator[Rows, None, None]:
+        part, source = self._part, self._part.source
+        parser = new_parser(source, layout, self._selection, part.line, part.context)
+        is_last = stop == source.size
+        if not is_last:
+            stop += 1  # the next range's first byte shows that a carriage return was a whole line end
+        self._advance(0 if part.continues else position)
+        with source.open() as file:
+            file.seek(position)
+            parser.look_ahead = partial(_peek_at_file, file)
+            while position < stop:
+                size = file.readinto(
+                    parser.space(min(_BLOCKS_AT_ONCE * streams.BLOCK_BYTES, stop - position))
+                )
+                if not size:
+                    raise source.shrank()
+                position += size
+                yield parser.advance(size, is_last and position == stop)
+                self._advance(size)
+            if parser.pending > 1:  # a long record may have put off the last scan
+                yield parser.advance(0)
+        self.statistics, self.end, self.context = parser.statistics(), stop - parser.pending, parser.context
+
+    def _read_row_groups(self, layout: Layout) -> Generator[Rows, None, None]:
+        from ..formats.parquet import read_row_groups
+
+        part, selection, footer = self._part, self._selection, layout.footer
+        selection.bind(layout, part.source)
+        self.statistics = ReadStatistics(part.source.name, layout)
+        groups = range(*part.span) if part.span else range(footer.num_row_groups)
+        above = sum(footer.row_group(group).num_rows for group in range(groups.start))
+        for columns in read_row_groups(part.source, part.stream, footer, groups, selection.fields):
+            if selection.cleaner.has_markers:
+                columns = [selection.cleaner.blank_out(KeyColumn(column)) for column in columns]
+            size, place = len(columns[0]), partial(_row_number, above + self.statistics.rows)
+            yield selection.apply(columns, size, self.statistics, place)
+            self._advance((part.source.size or 0) * size // max(footer.num_rows, 1))
+
+
+def _row_number(above: int, row: int) -> str:
+    return f"row {above + row + 1:,}"
+
+
+def _peek_at_blocks(blocks: streams.Blocks, waiting: deque[bytes], size: int) -> bytes:
+    while sum(map(len, waiting)) < size and (block := next(blocks, b"")):
+        waiting.append(block)
+    return b"".join(waiting)
+
+
+def _peek_at_file(file: Any, size: int) -> bytes:
+    position = file.tell()
+    data: bytes = file.read(size)
+    file.seek(position)
+    return data
