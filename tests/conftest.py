@@ -30,3 +30,19 @@ def example_log(tmp_path_factory):
     path = tmp_path_factory.mktemp("example") / "access.log"
     subprocess.run([sys.executable, Path(__file__).parents[1] / "examples" / "make_log.py", path], check=True)
     return path
+
+
+@pytest.fixture(scope="module")
+def client():
+    distributed = pytest.importorskip("distributed")
+    settings = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "threads_per_worker": 1,
+        "silence_logs": 50,
+    }
+    with (
+        distributed.LocalCluster(n_workers=2, scheduler_kwargs={"dashboard": False}, **settings) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client

@@ -13,14 +13,24 @@ import pytest
 import streament as se
 from streament._kernels.values import dictionary
 from streament.counts import feed
+from streament.counts.accumulator import counts_of
 from tests.twins import entropy_twin
 
+
+def last_character(text):
+    return text[-1]
+
+
+# Numbers in some rows and text in others, a missing result, and a function of the type.
+CONVERT = {"a": {1: 1, 2: "two"}.get, "b": last_character, "d": repr}
 MERGING = [
     {},
     {"missing": "drop"},
     {"half_life": "40s"},
     {"memory": "16MiB"},
     {"memory": "1GiB", "missing": "drop"},
+    {"convert": CONVERT},
+    {"convert": CONVERT, "memory": "16MiB", "missing": "drop"},
 ]
 KINDS = [
     *MERGING,
@@ -28,8 +38,17 @@ KINDS = [
     {"window": 300, "missing": "drop"},
     {"window": "90s"},
     {"half_life": 25},
+    {"window": "90s", "convert": CONVERT},
 ]
 VARIABLES = ["a", ("b", "c"), ("a", "b", "d")]
+
+
+def describe(options):
+    return str({**options, "convert": True} if "convert" in options else options)
+
+
+def without_convert(options):
+    return {name: value for name, value in options.items() if name != "convert"}
 
 
 def make_rows(seed, count):
@@ -59,9 +78,9 @@ def assert_same(first, second, options):
         assert first[variable].total == pytest.approx(second[variable].total)
 
 
-@pytest.mark.parametrize("options", KINDS, ids=str)
+@pytest.mark.parametrize("options", KINDS, ids=describe)
 def test_empty(options):
-    histogram = se.Histogram([], **options)
+    histogram = se.Histogram([], **without_convert(options))
     assert (histogram.entropy(), histogram.total, histogram.distinct, histogram.exact) == (0, 0, 0, True)
     assert (histogram.most_common(3), histogram["x"], histogram.normalized_entropy()) == ([], 0, 0)
     profile = se.Profile(VARIABLES, **options)
@@ -70,7 +89,7 @@ def test_empty(options):
     assert "total 0" in repr(profile)
 
 
-@pytest.mark.parametrize("options", KINDS, ids=str)
+@pytest.mark.parametrize("options", KINDS, ids=describe)
 @pytest.mark.parametrize("seed", range(4))
 def test_add_equals_update_in_any_batches(options, seed):
     rows, rng = make_rows(seed, 4000), random.Random(seed)
@@ -86,7 +105,7 @@ def test_add_equals_update_in_any_batches(options, seed):
     assert_same(single, batched, options)
 
 
-@pytest.mark.parametrize("options", MERGING, ids=str)
+@pytest.mark.parametrize("options", MERGING, ids=describe)
 @pytest.mark.parametrize("seed", range(3))
 def test_merge_in_any_order_equals_one_pass(options, seed):
     rows, times = make_rows(seed, 3000), np.arange(3000)
@@ -108,10 +127,11 @@ def pickled(profile):
 def saved(profile):
     with tempfile.TemporaryDirectory() as folder:
         profile.save(f"{folder}/state")
-        return se.load(f"{folder}/state")
+        convert = counts_of(profile).convert if isinstance(profile, se.Profile) else None
+        return se.load(f"{folder}/state", convert=convert)
 
 
-@pytest.mark.parametrize("options", KINDS, ids=str)
+@pytest.mark.parametrize("options", KINDS, ids=describe)
 @pytest.mark.parametrize("duplicate", [se.Profile.copy, copy.copy, copy.deepcopy, pickled, saved])
 def test_a_copy_goes_on_alone(options, duplicate):
     rows = make_rows(0, 900)
@@ -187,7 +207,9 @@ def test_threads_change_no_bit(spread, monkeypatch):
     assert profile["x"].to_dict() == Counter(x.tolist())
 
 
-@pytest.mark.parametrize("options", [{}, {"window": 10**6}, {"window": "1h"}, {"memory": "16MiB"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"window": 10**6}, {"window": "1h"}, {"memory": "16MiB"}], ids=describe
+)
 def test_threads_lose_no_count(options):
     profile, batch = se.Profile([("x", "y")], **options), {"x": np.arange(5000), "y": np.arange(5000) % 7}
     failures = []
@@ -208,11 +230,12 @@ def test_threads_lose_no_count(options):
     assert (profile.total, sum(profile["x", "y"].to_dict().values()), failures) == (408_000, 408_000, [])
 
 
-@pytest.mark.parametrize("options", [*KINDS, {"memory": "1MiB"}], ids=str)
+@pytest.mark.parametrize("options", [*KINDS, {"memory": "1MiB"}], ids=describe)
 def test_a_histogram_read_after_every_event_equals_one_batch(options):
     rng = random.Random(0)
     values = rng.choices([None, True, 1, 2.0, "a", "é", "long " * 9, (1,), *map(str, range(200))], k=3000)
     timed = isinstance(options.get("window", options.get("half_life")), str)
+    options = without_convert(options)
     single = se.Histogram(**options)
     for at, value in enumerate(values):
         single.add(value, time=at if timed else None)

@@ -19,21 +19,6 @@ distributed = pytest.importorskip("distributed")
 COLUMNS = ["id", "kind", ("note", "kind"), ("kind", "id", "note")]
 
 
-@pytest.fixture(scope="module")
-def client():
-    settings = {
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "threads_per_worker": 1,
-        "silence_logs": 50,
-    }
-    with (
-        distributed.LocalCluster(n_workers=2, scheduler_kwargs={"dashboard": False}, **settings) as cluster,
-        distributed.Client(cluster) as client,
-    ):
-        yield client
-
-
 @pytest.fixture(autouse=True)
 def small_ranges(monkeypatch):
     monkeypatch.setattr(ranges, "SMALLEST_RANGE", 1 << 16)

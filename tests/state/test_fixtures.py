@@ -2,6 +2,7 @@
 
 import ipaddress
 import math
+import pickle
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -92,3 +93,14 @@ def test_sketches_still_merge_with_new_ones():
     assert saved.mutual_information("id", "ok") == fresh.mutual_information("id", "ok")
     for variable in saved.variables:
         assert (saved + fresh)[variable].estimate() == (fresh + fresh)[variable].estimate()
+
+
+def test_pickles():
+    saved = pickle.loads((Path(__file__).with_name("fixtures") / "v1.pickle").read_bytes())
+    assert saved["histogram"].to_dict() == {"a": 2, "b": 1}
+    assert (saved["logloss"].value(), saved["logloss"].classes) == (1.5, ("cat", "dog"))
+    profile = saved["profile"]
+    assert profile["age", "k"].to_dict() == {("<18", "a"): 1, (">=18", "a"): 1, (">=18", "b"): 1}
+    assert (profile.notes, profile.skipped) == (["a note"], 2)
+    with pytest.raises(ValueError, match="'k' was counted through a convert"):
+        profile.add({"age": 3, "k": "A"})

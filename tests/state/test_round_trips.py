@@ -19,7 +19,7 @@ import pytest
 
 import streament as se
 from streament.state.signature import is_state_file
-from tests.contract.test_accumulators import KINDS, VARIABLES, make_rows, pickled, saved, state
+from tests.contract.test_accumulators import KINDS, VARIABLES, describe, make_rows, pickled, saved, state
 
 either_way = pytest.mark.parametrize("duplicate", [saved, pickled])
 Point = collections.namedtuple("Point", "x y")
@@ -76,7 +76,7 @@ def test_other_types_pickle_but_do_not_save(value, tmp_path):
 
 
 @either_way
-@pytest.mark.parametrize("options", KINDS, ids=str)
+@pytest.mark.parametrize("options", KINDS, ids=describe)
 @pytest.mark.parametrize("seed", range(4))
 def test_a_state_goes_on_to_the_last_bit(duplicate, options, seed):
     rows, rng = make_rows(seed, 3000), random.Random(seed)

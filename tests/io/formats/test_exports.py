@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -170,3 +171,17 @@ def test_json_without_a_record_names_the_cause():
 def test_a_flag_in_where_is_shown_its_text():
     with pytest.raises(TypeError, match="such as 'true'"):
         se.scan(source('{"a":true}'), where={"a": True})
+
+
+@pytest.mark.parametrize(
+    ("changed", "stamps", "years"),
+    [
+        (datetime(2021, 6, 1), ["May 30", "May 31"], [2021, 2021]),
+        (datetime(2021, 1, 2), ["Dec 31", "Jan  1"], [2020, 2021]),
+        (datetime(2020, 3, 1), ["Feb 29", "Mar  1"], [2020, 2020]),
+    ],
+)
+def test_a_file_gives_its_times_the_year_of_its_last_change(tmp_path, changed, stamps, years):
+    (path := tmp_path / "syslog").write_text("".join(f"{day} 10:00:00 a\n" for day in stamps))
+    os.utime(path, (changed.timestamp(), changed.timestamp()))
+    assert [start.year for start in se.timeline(path, ["host"], every="1d", **SYSLOG)["start"]] == years
