@@ -13,7 +13,7 @@ from ..sources.encodings import UTF8, Transcoder, detect_encoding, encoding_note
 from ..sources.streams import Stream
 from .csv.table import detect_table
 from .layout import Format, Head, Layout
-from .registry import CSV, FORMATS, LINES, PARQUET
+from .registry import ACCESS, CSV, FORMATS, LINES, PARQUET
 from .signatures import refuse_documents, refuse_other_files
 
 HEAD_BYTES = 64 << 10
@@ -118,7 +118,7 @@ def _text_layout(
     options, wanted, like, proven = hints
     bare_returns = b"\n" not in body and b"\r" in body[:-1]
     text = body.replace(b"\r", b"\n") if bare_returns else body
-    head = Head(name, text[: text.find(b"\n", HEAD_BYTES) + 1 or None], options, wanted)
+    head = Head(name, _without_filler(text[: text.find(b"\n", HEAD_BYTES) + 1 or None]), options, wanted)
     format = given or _format_at_top(head)
     if format is None or format is CSV:
         headerless = bool(like and like.table and not like.table.header)
@@ -133,24 +133,38 @@ def _text_layout(
             format = _format_below_text(head, table.names)
         if format is None or format is CSV:
             return Layout(CSV, table.names, table.notes, table.start, table.lines, table=table)
+    if format.settings:
+        head = head._replace(settings=format.settings(head))
     return Layout(
         format,
         _columns(format, head, like),
         notes=[] if given else [Message("read as ", format.description)],
         bare_returns=bare_returns,
+        settings=head.settings,
         named_by_lines=head.text.removesuffix(b"\n").count(b"\n") + 1,
     )
+
+
+def _without_filler(text: bytes) -> bytes:
+    """The lines as the scanners see them, without zeros and byte-order marks at their start."""
+    if b"\0" in text or (not text.isascii() and codecs.BOM_UTF8 in text):
+        return re.sub(rb"(?m)^(?:\0|\xef\xbb\xbf)++", b"", text)
+    return text
 
 
 def _format_at_top(head: Head) -> Format | None:
     """The format of a log, or None for a table or plain lines."""
     start = head.text[:_BYTES_JUDGED].lstrip()
+    end = head.text.find(b"\n", 2 * _BYTES_JUDGED)
+    first_lines = head.text if end < 0 else head.text[:end]
+    # An access log may start with a header that a client wrote, which can look like anything.
+    if _has_lines_of(ACCESS, first_lines, _SHARE_AT_TOP):
+        return ACCESS
     refuse_documents(head.name, start)
     for format in FORMATS.values():
-        if format.start_pattern and re.match(format.start_pattern, start):
+        if format.start_pattern and format.line_mark in start and re.match(format.start_pattern, start):
             return format
-    end = head.text.find(b"\n", 2 * _BYTES_JUDGED)
-    return _format_of_lines(head.text if end < 0 else head.text[:end], _SHARE_AT_TOP)
+    return _format_of_lines(first_lines, _SHARE_AT_TOP)
 
 
 def _format_below_text(head: Head, names: list[str]) -> Format | None:
@@ -163,13 +177,17 @@ def _format_below_text(head: Head, names: list[str]) -> Format | None:
 
 
 def _format_of_lines(sample: bytes, share: float) -> Format | None:
-    for format in FORMATS.values():
-        if format.line_pattern and format.line_mark in sample:
-            lines = [line for line in sample.split(b"\n", _LINES_JUDGED)[:_LINES_JUDGED] if line[:1].strip()]
-            matches = sum(1 for line in lines if re.match(format.line_pattern, line))
-            if matches and matches >= share * len(lines):
-                return format
-    return None
+    return next((format for format in FORMATS.values() if _has_lines_of(format, sample, share)), None)
+
+
+def _has_lines_of(format: Format, sample: bytes, share: float) -> bool:
+    if not format.line_pattern or format.line_mark not in sample:
+        return False
+    lines = sample.split(b"\n", _LINES_JUDGED)[:_LINES_JUDGED]
+    pattern = re.compile(format.line_pattern)
+    matches = sum(1 for line in lines if pattern.match(line))
+    unindented = sum(1 for line in lines if line[:1].strip())
+    return matches > 0 and matches >= share * unindented
 
 
 def _columns(format: Format, head: Head, like: Layout | None) -> list[str]:

@@ -20,6 +20,7 @@ class Head(NamedTuple):
     text: bytes
     options: ReadOptions
     wanted: Sequence[str]  # the columns that were asked for by name
+    settings: Any = None  # what the format's `settings` made of it
 
 
 class ScannerArguments(NamedTuple):
@@ -37,7 +38,8 @@ class Format(NamedTuple):
     description: str
     start_pattern: bytes | None = None  # the start of such a file matches it
     line_pattern: bytes | None = None  # or else enough of its lines match this
-    line_mark: bytes = b""  # is in every such line; a file without it is spared the pattern
+    line_mark: bytes = b""  # is in all that they match; a file without it is spared the patterns
+    settings: Callable[[Head], Any] | None = None  # what else its scanners must know of the head
     columns: Callable[[Head], list[str]] | None = None  # None for a table, which names its own
     scanner: Callable[[ScannerArguments], Scanner] | None = None  # None if it is no text
     time_column: str | None = None  # if None, or absent from a file, it is told by name
@@ -71,6 +73,7 @@ class Layout(NamedTuple):
     bare_returns: bool = False  # lines end in CR alone, which is turned into LF as they are read
     first_rows: bytes = b""  # a few whole lines from the first record on
     named_by_lines: int = 0  # of a log: how many lines the names come from
+    settings: Any = None  # of a log: what its format's `settings` gave
     table: Table | None = None  # of CSV
     preamble: bytes = b""  # of CSV with a header: another file that starts with this has the same layout
     footer: Any = None  # of Parquet

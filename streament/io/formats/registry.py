@@ -1,15 +1,18 @@
 """A record for each format. A kernel is imported when its format is first met, to keep start-up short."""
 
 import re
-from itertools import islice
+from typing import TYPE_CHECKING
 
 from ..._kernels.scanners.scanner import PADDING, BadRecord, Scanner
 from ...base.messages import Message, Option
 from ...errors import DataError
 from .layout import Format, Head, ScannerArguments
 
-_ADDRESS = r"\d\.\d+\.\d+\.\d|:[\da-fA-F]*:|unknown"
-_VALUES_JUDGED = 40
+if TYPE_CHECKING:
+    from ..._kernels.scanners.directives import Header
+    from .access import AccessOrder
+
+_QUOTED = rb'"(?:[^"\\]|\\.)*+"'
 
 
 def _csv_scanner(given: ScannerArguments) -> Scanner:
@@ -76,24 +79,28 @@ JSON_LINES = Format(
 def _access_scanner(given: ScannerArguments) -> Scanner:
     from ..._kernels.scanners.access import AccessScanner
 
-    return AccessScanner(given.fields, given.strict)
+    order = given.layout.settings
+    return AccessScanner(given.fields, given.strict, order.virtual_hosts, order.places)
+
+
+def _access_order(head: Head) -> "AccessOrder":
+    from .access import access_order
+
+    return access_order(head.text)
 
 
 def _access_columns(head: Head) -> list[str]:
-    from ..._kernels.scanners.access import FIELDS, AccessScanner
+    return list(head.settings.names)
 
-    scanner = AccessScanner(["forwarded_for"], False)
-    scanner.scan(head.text + bytes(PADDING), 0, len(head.text), True)
-    # Sites also log a host or a duration in that place.
-    values = [value for value in islice(scanner.columns[0], _VALUES_JUDGED) if value]
-    forwarded = scanner.seen[0] and (not values or any(re.search(_ADDRESS, value) for value in values))
-    return [field for field in FIELDS if field != "forwarded_for" or forwarded]
 
+_CARRIER = rb"[A-Z][a-z]{2} [ \d]\d [\d:]{8} |\S+ std(?:out|err) [FP] "  # syslog and Kubernetes wrap lines
+_BEFORE_TIME = rb'(?:[^"\\\t]|\\.|""(?= ))*?'  # servers escape quotes and tabs, and "" is Apache's empty user
 
 ACCESS = Format(
     "access",
     "an access log",
-    line_pattern=rb'[^\s"]+(?: [^\s"]+){2,8} \[\d[^]]{9,40}\] "',
+    line_pattern=rb"(?!%b)%b \[\d[^][]{7,34}\] %b (?:\d{3}|-) " % (_CARRIER, _BEFORE_TIME, _QUOTED),
+    settings=_access_order,
     line_mark=b'] "',
     columns=_access_columns,
     scanner=_access_scanner,
@@ -106,28 +113,45 @@ ACCESS = Format(
 def _directive_scanner(given: ScannerArguments) -> Scanner:
     from ..._kernels.scanners.directives import DirectiveScanner
 
-    dialect = given.layout.format.name
-    return DirectiveScanner(given.fields, given.strict, dialect, given.header or [], given.options.clean)
+    # A scanner that starts midway may be shown the field line alone, and not Zeek's other directives.
+    header = given.header or given.layout.settings[0]
+    return DirectiveScanner(given.fields, given.strict, given.layout.format.name, header, given.options.clean)
 
 
-def _listed_fields(head: Head, name_pattern: str, format: str) -> list[str]:
-    """The names on all #Fields lines."""
-    text = b"\t".join(re.findall(rb"(?im)^#fields:?(.*)", head.text)).decode(errors="surrogateescape")
-    names = re.findall(name_pattern, text)
-    if not names:
+def _headers(head: Head, format: str) -> "list[Header]":
+    """What is in force below each directive, from the first #Fields line on."""
+    from ..._kernels.scanners.directives import Header, after_directive
+
+    header, headers = Header(()), []
+    for line in re.findall(rb"\n(#[^\r\n]*)", b"\n" + head.text):
+        header = after_directive(header, line, format == "zeek", head.options.clean)
+        if header.names:
+            headers.append(header)
+    if not headers:
         raise DataError(f"{head.name} has no #Fields line, which a log of the {format} format starts with")
-    return list(dict.fromkeys(map(str.strip, names) if head.options.clean else names))
+    return headers
+
+
+def _listed_fields(head: Head) -> list[str]:
+    """The names on all #Fields lines."""
+    return list(dict.fromkeys(name for header in head.settings for name in header.names if name))
+
+
+def _w3c_headers(head: Head) -> "list[Header]":
+    return _headers(head, "w3c")
 
 
 def _w3c_columns(head: Head) -> list[str]:
-    names = _listed_fields(head, r"\S+", "w3c")
-    return [*names, "timestamp"] if {"date", "time"} <= set(names) else names
+    names = _listed_fields(head)
+    return [*names, "timestamp"] if {"date", "time"} <= set(names) and "timestamp" not in names else names
 
 
 W3C = Format(
     "w3c",
     "a W3C extended log",
-    start_pattern=rb"(#.*\n)*#Fields:(?! ?[\w-]+,)",  # Exchange writes CSV below such a line
+    start_pattern=rb"(#.*\n\s*)*#Fields:(?! ?[\w-]+,)",  # Exchange writes CSV below such a line
+    line_mark=b"#",
+    settings=_w3c_headers,
     columns=_w3c_columns,
     scanner=_directive_scanner,
     time_column="timestamp",
@@ -137,20 +161,22 @@ W3C = Format(
 )
 
 
-def _zeek_columns(head: Head) -> list[str]:
-    return _listed_fields(head, r"[^\t\r]+", "zeek")
+def _zeek_headers(head: Head) -> "list[Header]":
+    return _headers(head, "zeek")
 
 
 ZEEK = Format(
     "zeek",
     "a Zeek log",
-    start_pattern=rb"#separator |(#.*\n)*#fields\t",
-    columns=_zeek_columns,
+    start_pattern=rb"#separator |(#.*\n\s*)*#fields\t",
+    line_mark=b"#",
+    settings=_zeek_headers,
+    columns=_listed_fields,
     scanner=_directive_scanner,
     time_column="ts",
     usual_columns=("id.orig_h", "id.resp_h", "id.resp_p"),
     is_open_ended=True,
-    field_line=b"#fields\t",
+    field_line=b"#fields",  # the separator follows
 )
 
 
@@ -166,9 +192,15 @@ def _logfmt_columns(head: Head) -> list[str]:
     return field_names(head.text)
 
 
+_KEY = rb"[\w.@/()\x80-\xff-]++="
+# Two pairs, with any words and marks between them. A table may hold such text too, but not in its header.
+_LOOSE_PAIRS = rb"""%b(?:%b)?[^"\t\n]*? %b(?:["']|[^\s",;]*+[,;]?(?: |\r?$))""" % (_KEY, _QUOTED, _KEY)
+
 LOGFMT = Format(
     "logfmt",
     "logfmt",
+    # The first line, and one more if there are more.
+    start_pattern=rb"(?m)(?=%b)(?:.*\s*\Z|(?:.*\n)+?%b)" % (_LOOSE_PAIRS, _LOOSE_PAIRS),
     line_pattern=rb'(?:[\w.@/-]++=(?:"(?:[^"\\]|\\.)*+"|[^\s",;]*+)(?: ++|\r?$)){2}',
     line_mark=b"=",
     columns=_logfmt_columns,
@@ -182,7 +214,9 @@ def _line_scanner(given: ScannerArguments) -> Scanner:
     from ..._kernels.scanners.pattern import PatternScanner
 
     pattern = given.options.pattern
-    return PatternScanner(pattern, given.fields, given.strict) if pattern else LineScanner(given.strict)
+    if pattern:
+        return PatternScanner(pattern, given.fields, given.strict)
+    return LineScanner(given.strict, given.options.clean)
 
 
 def _line_columns(head: Head) -> list[str]:

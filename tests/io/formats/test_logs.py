@@ -79,6 +79,175 @@ def test_a_file_of_mostly_other_lines_is_an_error():
     assert se.scan(source(text), format="access", bad_rows="skip").skipped == 2
 
 
+REQUEST = '[04/Mar/2025:09:00:01 +0000] "GET / HTTP/1.1" 200 5'
+
+
+def counts(text, column, **options):
+    """The same whether the column is asked for or comes by default."""
+    found = se.scan(source(text), [column], **options)[column].to_dict()
+    assert se.scan(source(text), **options)[column].to_dict() == found
+    return found
+
+
+@pytest.mark.parametrize(
+    "user", ["a [01/Jan/2030", "a -", "Room [101 east]", "team [1]", "", " ", "a " * 20, r"\"a\"", '""']
+)
+def test_no_user_name_hides_an_access_log(user):
+    assert counts(f"192.0.2.1 - {user} {REQUEST}\n" * 3, "time") == {"04/Mar/2025:09:00:01 +0000": 3}
+
+
+@pytest.mark.parametrize(
+    "forwarded", ["", "a b c", "[1, 2]", "<html>", "#Fields: a", "{", "a=1 b=2", "a|b;c"]
+)
+def test_no_forwarded_header_hides_an_access_log(forwarded):
+    assert counts(f"{forwarded} - - {REQUEST}\n" * 3, "status") == {"200": 3}
+
+
+@pytest.mark.parametrize(
+    ("hosts", "forwarded_for"),
+    [
+        ("192.0.2.1:40001", None),
+        ("localhost:80 192.0.2.1", None),
+        ("web-1  | 192.0.2.1", None),
+        ("192.0.2.1 10.0.0.5", "192.0.2.1"),
+        ("192.0.2.1, 10.0.0.1 127.0.0.1", "192.0.2.1, 10.0.0.1"),
+        ("10.0.0.1 (192.0.2.1, 10.0.0.9)", "192.0.2.1, 10.0.0.9"),
+    ],
+)
+def test_the_client_of_an_access_log(hosts, forwarded_for):
+    (chunk,) = se.read(source(f"{hosts} - - {REQUEST}\n"))
+    assert chunk["ip"].tolist() == ["192.0.2.1"]
+    if forwarded_for:
+        assert chunk["forwarded_for"].tolist() == [forwarded_for]
+    else:
+        assert "forwarded_for" not in chunk.columns
+
+
+def test_a_server_that_is_called_by_its_address_is_no_client():
+    hosts = ["example.org 192.0.2.1", "203.0.113.9 192.0.2.2", "203.0.113.9 192.0.2.3"]
+    text = "".join(f"{pair} - - {REQUEST}\n" for pair in hosts)
+    assert counts(text, "ip") == {"192.0.2.1": 1, "192.0.2.2": 1, "192.0.2.3": 1}
+
+
+def test_one_client_cannot_make_the_proxy_the_client():
+    hosts = ["example.org 10.0.0.5"] * 50 + ["192.0.2.2 10.0.0.5", "192.0.2.3 10.0.0.5"]
+    text = "".join(f"{pair} - - {REQUEST}\n" for pair in hosts)
+    assert counts(text, "ip") == {"10.0.0.5": 50, "192.0.2.2": 1, "192.0.2.3": 1}
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        '1234 "{referer}" "{agent}" "{forwarded}"',
+        '"example.org" "{referer}" "{agent}" "{forwarded}"',
+        '"{referer}" "example.org" "{agent}" "{forwarded}"',
+        '"{forwarded}" "{referer}" "{agent}"',
+        '"{agent}" "{referer}" "{forwarded}"',
+        '"{referer}" "{agent}" "example.org" "10.0.0.5:80" "{forwarded}"',
+    ],
+)
+def test_quoted_fields_are_found_in_other_places(tail):
+    visits = [("https://example.com/", "Mozilla/5.0 (X11)", "198.51.100.7"), ("-", "-", "-")]
+    tails = [tail.format(referer=one, agent=two, forwarded=three) for one, two, three in visits]
+    (chunk,) = se.read(source("".join(f"192.0.2.{n} - - {REQUEST} {tails[n]}\n" for n in (0, 1))))
+    found = [chunk[name].tolist() for name in ("referer", "agent", "forwarded_for")]
+    assert found == [[value, None] for value in visits[0]]
+
+
+def test_one_client_cannot_move_the_agent():
+    forged = "".join(f'192.0.2.1 - - {REQUEST} "a" "-" "Mozilla/{n}"\n' for n in range(50))
+    assert counts(forged + f'192.0.2.2 - - {REQUEST} "-" "curl/8" "-"\n', "agent") == {None: 50, "curl/8": 1}
+
+
+@pytest.mark.parametrize("prefix", ["Mar  4 09:00:01 web nginx:", "Mar 14 09:00:01 web nginx[7]:"])
+def test_access_lines_inside_a_syslog_stay_lines(prefix):
+    line = f"{prefix} 192.0.2.1 - - {REQUEST}"
+    assert counts(f"{line}\n" * 2, "line") == {line: 2}
+
+
+@pytest.mark.parametrize(
+    ("line", "column", "value"),
+    [
+        ("event=task started n=1", "event", "task started"),
+        ("req='GET /a' n=1", "req", "GET /a"),
+        ("a=1, b=2", "a", "1"),
+        ("a=1; b=2; c=3", "b", "2"),
+        ('a="x, y", b=2', "a", "x, y"),
+        ("f(x)=1 n=2", "f(x)", "1"),
+        ("größe=1 n=2", "größe", "1"),
+        ("tags=a,b n=2", "tags", "a,b"),
+        ('a="" n=2', "a", ""),
+        ('at=error desc="Request timeout" fwd="192.0.2.1,10.0.0.9" connect= status=503', "connect", None),
+    ],
+)
+def test_logfmt_as_programs_write_it(line, column, value):
+    assert counts(f"{line}\n" * 3, column) == {value: 3}
+
+
+@pytest.mark.parametrize("text", ["url,n\n/a?b=1 c=2,3\n/a?b=2 c=2,4\n", "url;n\na=1 b=2;3\na=2 b=2;4\n"])
+def test_a_table_that_holds_pairs_is_no_logfmt(text):
+    assert counts(text, "n") == {"3": 1, "4": 1}
+
+
+def test_empty_text_is_a_value_as_in_memory():
+    assert counts('{"a":""}\n{"a":null}\n{"a":""}\n', "a") == se.Histogram(["", None, ""]).to_dict()
+
+
+def test_an_array_has_one_spelling():
+    assert counts('{"a":["\\u00e9"]}\n{"a": [ "é" ]}\n{"a":["É"]}\n', "a") == {'["é"]': 2, '["É"]': 1}
+
+
+def test_spaces_at_the_end_of_a_plain_line_are_cleaned():
+    assert counts("a b \na b\n", "line", format="lines") == {"a b": 2}
+    assert counts("a b \na b\n", "line", format="lines", clean=False) == {"a b ": 1, "a b": 1}
+
+
+@pytest.mark.parametrize("format", LOGS)
+@pytest.mark.parametrize("filler", ["\ufeff", "\0", "\0" * 300, "\0" * 5000, "\n", " \r\n"], ids=len)
+def test_filler_before_any_line_changes_nothing(format, filler):
+    text, column = LOGS[format]
+    lines = text.splitlines(keepends=True)
+    for at in range(len(lines) + 1):
+        filled = "".join([*lines[:at], filler, *lines[at:]])
+        assert counts(filled, column, bad_rows="error") == {"10.0.0.1": 1, "10.0.0.2": 1}
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_hole_longer_than_any_record_is_passed_over(tmp_path, threads):
+    with open(tmp_path / "access.log", "wb") as file:
+        file.write(ACCESS.format(1, 0).encode() * 1000)
+        file.seek(70 << 20)
+        file.write(ACCESS.format(2, 1).encode())
+    profile = se.scan(tmp_path / "access.log", ["ip"], threads=threads, bad_rows="error")
+    assert profile["ip"].to_dict() == {"10.0.0.1": 1000, "10.0.0.2": 1}
+
+
+def zeek_log(separator, rows):
+    lines = ["#empty_field EMPTY", "#unset_field NA", "#fields ts a", "#types time string"]
+    lines += ["1 NA", "2 EMPTY", "3 -", "4 (empty)"] * rows
+    written = "".join(f"\\x{byte:02x}" for byte in separator.encode())
+    return f"#separator {written}\n" + "".join(line.replace(" ", separator) + "\n" for line in lines)
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", "||"])
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_zeek_directives_hold_in_every_range(tmp_path, separator, threads):
+    """The second log, which is joined to the first, has another separator."""
+    (tmp_path / "conn.log").write_text(zeek_log(separator, 200_000) + zeek_log(";", 100_000))
+    profile = se.scan(tmp_path / "conn.log", threads=threads)
+    assert profile.columns == ["ts", "a"]
+    assert profile["a"].to_dict() == dict.fromkeys([None, "", "-", "(empty)"], 300_000)
+
+
+@pytest.mark.parametrize("separator", ["\t", ","])
+def test_zeek_directives_hold_when_following_from_the_end(tmp_path, separator):
+    (tmp_path / "conn.log").write_text(zeek_log(separator, 5000))
+    with se.follow(tmp_path / "conn.log", ["a"], interval=0) as follower:
+        with open(tmp_path / "conn.log", "a") as file:
+            file.write("5 NA\n6 EMPTY\n7 -\n".replace(" ", separator))
+        assert next(iter(follower))["a"].tolist() == [None, "", "-"]
+
+
 def test_json_values():
     text = '{"a": "\\u00e9"}\n{"a": "é"}\n{"a": "e\\u0301"}\n{"b": {"a": 1}, "a": 2}\n'
     assert se.scan(source(text), ["a"])["a"].to_dict() == {"é": 3, "2": 1}
