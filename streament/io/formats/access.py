@@ -9,6 +9,8 @@ from typing import NamedTuple
 from ..._kernels.scanners.access import FIELDS, MOST_QUOTED, AccessScanner
 from ..._kernels.scanners.scanner import PADDING
 
+_FIRST_BYTES = 4096
+_USUAL_PLACES = (0, 1, 2)
 _AGENT = r"(?!HTTP/)[A-Za-z][\w .-]*/v?\d"
 _REFERER = r"\Z|[\w+.-]+://"
 _FORWARDED = r"\d+\.\d+\.\d+\.\d+|\[?[\da-fA-F]*:[\da-fA-F]*:|unknown"
@@ -26,14 +28,26 @@ class AccessOrder(NamedTuple):
 
 
 def access_order(head: bytes) -> AccessOrder:
-    virtual_hosts = _has_virtual_hosts(head)
-    places = _places(_quoted_fields(head, virtual_hosts))
+    # Weighing the whole head costs more than counting a small file, so the first lines may settle it.
+    first_lines = head[:_FIRST_BYTES]
+    virtual_hosts = bool(re.search(_TWO_HOSTS, b"\n" + first_lines)) and _has_virtual_hosts(head)
+    places = _USUAL_PLACES if _look_usual(first_lines) else _places(_quoted_fields(head, virtual_hosts))
     scanner = _scanned(head, ["forwarded_for"], virtual_hosts, places)
-    values = set(scanner.columns[0]) - {None}
+    values = set(scanner.columns[0]) - {None} if scanner.seen[0] else set()
     # Sites also log a host or a duration in that place.
     is_forwarded = scanner.seen[0] and (not values or any(re.match(_FORWARDED, value) for value in values))
     names = [field for field in FIELDS if field != "forwarded_for" or is_forwarded]
     return AccessOrder(virtual_hosts, places, names)
+
+
+def _look_usual(lines: bytes) -> bool:
+    """Whether the lines have no quoted fields, or else agents and any addresses in their usual places."""
+    scanner = _scanned(lines, ["agent", "forwarded_for"], False, _USUAL_PLACES)
+    if scanner.rows and not scanner.seen[0]:
+        return True
+    agents, forwarded = (set(column) - {None} for column in scanner.columns)
+    has_agents = 2 * sum(bool(re.match(_AGENT, agent)) for agent in agents) > len(agents)
+    return has_agents and all(re.match(_FORWARDED, value) for value in forwarded)
 
 
 def _scanned(
@@ -55,7 +69,7 @@ def _has_virtual_hosts(head: bytes) -> bool:
 
 
 def _quoted_fields(head: bytes, virtual_hosts: bool) -> list[_Sent]:
-    """What clients sent in each quoted field after the size. Nothing if there are only the usual two."""
+    """What clients sent in each quoted field after the size."""
     fields: list[_Sent] = []
     for place in range(MOST_QUOTED):
         scanner = _scanned(head, ["ip", "forwarded_for"], virtual_hosts, (0, 1, place))
@@ -78,7 +92,7 @@ def _is_mostly(field: _Sent, pattern: str) -> bool:
 
 def _places(fields: list[_Sent]) -> tuple[int, int, int]:
     if len(fields) < 2:
-        return 0, 1, 2
+        return _USUAL_PLACES
     # Of equals, max takes the first: the place in the combined format, or the nearest to the agent.
     agent = max([1, 0, *range(2, len(fields))], key=lambda place: _clients(fields[place], _AGENT))
     before_agent = range(agent - 1, -1, -1)

@@ -1,8 +1,10 @@
 """Tells a file's layout from its head."""
 
 import codecs
+import math
 import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ...base.messages import Message
@@ -184,10 +186,10 @@ def _has_lines_of(format: Format, sample: bytes, share: float) -> bool:
     if not format.line_pattern or format.line_mark not in sample:
         return False
     lines = sample.split(b"\n", _LINES_JUDGED)[:_LINES_JUDGED]
-    pattern = re.compile(format.line_pattern)
-    matches = sum(1 for line in lines if pattern.match(line))
     unindented = sum(1 for line in lines if line[:1].strip())
-    return matches > 0 and matches >= share * unindented
+    needed = max(math.ceil(share * unindented), 1)
+    matching = filter(re.compile(format.line_pattern).match, lines)
+    return len(list(islice(matching, needed))) == needed
 
 
 def _columns(format: Format, head: Head, like: Layout | None) -> list[str]:
