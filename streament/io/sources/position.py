@@ -1,31 +1,27 @@
 """A place in a log, known by the content before it, so that it is found again under any name."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 from typing import IO, NamedTuple
 
+from ..._kernels.values.fingerprints import fingerprint
 from .files import Source
 from .streams import Stream
 
 SAMPLE_BYTES = 4096
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.blake2b(data, digest_size=16).hexdigest()
-
-
 class Position(NamedTuple):
-    """An offset in the decompressed bytes, with digests of the first and the last bytes before it.
+    """An offset in the decompressed bytes, with fingerprints of the first and the last bytes before it.
 
     A log still holds it after growing, or being renamed, copied or compressed. Every log holds offset 0, and
     every table with the same header holds the end of that header.
     """
 
     offset: int
-    head: str
-    tail: str
+    head: int
+    tail: int
 
     def is_in(self, source: Source) -> bool:
         with closing(Stream(source)) as stream:
@@ -40,7 +36,7 @@ class Position(NamedTuple):
         while (missing := self.offset - tracker.offset) and (block := next(blocks, None)) is not None:
             tracker.add(block[:missing])
             rest = block[missing:]
-            if tracker.offset >= SAMPLE_BYTES and _digest(tracker.head) != self.head:
+            if tracker.offset >= SAMPLE_BYTES and fingerprint(tracker.head) != self.head:
                 return None
         return filter(None, chain([rest], blocks)) if tracker.position() == self else None
 
@@ -67,7 +63,7 @@ class Tracker:
         self.tail = (self.tail + block[-SAMPLE_BYTES:])[-SAMPLE_BYTES:]
 
     def position(self) -> Position:
-        return Position(self.offset, _digest(self.head), _digest(self.tail))
+        return Position(self.offset, fingerprint(self.head), fingerprint(self.tail))
 
 
 def position_in(source: Source, offset: int | None = None) -> Position:
