@@ -27,11 +27,17 @@ def _show(edge: float) -> str:
 class Bins:
     """The function that `bins` makes. `labels` lists its results, lowest first."""
 
+    operation = "bins"
+
     def __init__(self, edges: tuple[float, ...]) -> None:
         self.edges = edges
         shown = list(map(_show, edges))
         inner = (f"[{low}, {high})" for low, high in pairwise(shown))
         self.labels = (f"<{shown[0]}", *inner, f">={shown[-1]}")
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return tuple(map(_show, self.edges))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Bins) and self.labels == other.labels
@@ -52,7 +58,7 @@ class Bins:
         return None if number != number else self.labels[bisect_right(self.edges, number)]
 
     def __repr__(self) -> str:
-        return f"bins([{', '.join(map(_show, self.edges))}])"
+        return f"bins([{', '.join(self.arguments)}])"
 
 
 def bins(edges: Iterable[float]) -> Bins:

@@ -10,9 +10,9 @@ from .errors import DataError
 from .histogram import Histogram
 from .logloss import unpack_loss
 from .profile import Profile
-from .state.container import read_state
+from .state.container import PortableSnapshot, read_state
 from .state.signature import starts_as_state
-from .state.snapshot import NewerStateError, Snapshot, field, require
+from .state.snapshot import NewerStateError, field, require
 
 
 def load(path: str | os.PathLike[str], *, convert: Functions | None = None) -> Any:
@@ -41,10 +41,11 @@ def load(path: str | os.PathLike[str], *, convert: Functions | None = None) -> A
     return loaded
 
 
-def _unpack(snapshot: Snapshot) -> Any:
+def _unpack(snapshot: PortableSnapshot) -> Any:
     kind = field(snapshot.metadata, "kind", str)
     if kind == "logloss":
         return unpack_loss(snapshot)
     require(kind in ("histogram", "profile"), "its kind is unknown")
     counts = unpack(snapshot)
+    counts.provenance = counts.provenance._replace(loaded_from=snapshot.fingerprint)
     return wrap(Profile, counts) if kind == "profile" else wrap(Histogram, counts)

@@ -10,6 +10,7 @@ from .containers import AT_HAND, to_column
 from .counts.accumulator import Accumulator, counts_of, wrap
 from .counts.batches import batches_for
 from .counts.counts import Counts, Functions
+from .counts.likeness import refuse_unlike_baseline
 from .counts.options import Missing, Span, parse_options
 from .counts.reader import Information
 from .counts.variables import Names, Variables, as_names
@@ -180,6 +181,7 @@ class Profile(RecordEvents, Accumulator):
         """How far each variable has moved from a baseline profile, beyond what chance would give."""
         if not isinstance(baseline, Profile):
             raise TypeError(f"the baseline must be a Profile, not {type(baseline).__name__}")
+        refuse_unlike_baseline(self._counts, counts_of(baseline))
         return reports.compare(self._counts, counts_of(baseline), base)
 
     def __repr__(self) -> str:

@@ -12,18 +12,13 @@ from ..base.quantities import parse_size
 from ..binning import bins
 from ..io.formats.registry import FORMATS
 from ..io.options import AllBut, Reading, parse_read_options
+from ..state.steps import BUILT_IN
 from .failures import as_usage_error
 
 Variable: TypeAlias = str | tuple[str, ...]
 Command: TypeAlias = Callable[..., Any]
 
 _BASES = {"2": 2.0, "e": math.e, "10": 10.0}
-_CONVERTERS: dict[str, Callable[[Any], object]] = {
-    "lower": lambda value: str(value).lower(),
-    "upper": lambda value: str(value).upper(),
-    "int": int,
-    "float": float,
-}
 
 
 class RuleText(NamedTuple):
@@ -111,10 +106,10 @@ def _conversions(conversions: Sequence[str]) -> dict[str, Callable[[Any], object
             raise ValueError(f"{name!r} is converted twice")
         if name and function.startswith("bins:"):
             functions[name] = bins(map(float, function.removeprefix("bins:").split(",")))
-        elif name and function in _CONVERTERS:
-            functions[name] = _CONVERTERS[function]
+        elif name and function in BUILT_IN:
+            functions[name] = BUILT_IN[function]
         else:
-            raise ValueError(f"write COLUMN={'|'.join(_CONVERTERS)} or COLUMN=bins:18,65, not {conversion!r}")
+            raise ValueError(f"write COLUMN={'|'.join(BUILT_IN)} or COLUMN=bins:18,65, not {conversion!r}")
     return functions
 
 

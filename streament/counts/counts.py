@@ -13,10 +13,12 @@ from .._kernels.sketch.budget import Budget, hand_over
 from .._kernels.stores.exact import ExactStore
 from ..base.messages import Message, Option
 from ..state.converters import LostFunction
+from ..state.provenance import UNKNOWN
 from .comparison import refuse_text_with_numbers
 from .distribution import Distribution
 from .exact_reader import ExactReader
 from .feed import Batch, Feed, give_up
+from .likeness import refuse_other_functions, refuse_unlike_saved, united
 from .options import Options
 from .reader import Reader, sketch_of
 from .sketch_reader import SketchReader
@@ -38,6 +40,7 @@ class Counts(LockedStore):
         self.convert: Functions = {}
         self.notes: list[str] = []
         self.skipped = 0
+        self.provenance = UNKNOWN
 
     def _new_store(self, options: Options) -> ExactStore:
         return options.new_store(len(self.names), self.variables.joints)
@@ -51,6 +54,7 @@ class Counts(LockedStore):
         """The same store under other names, or with others declared. It takes the place of this object."""
         twin = Counts(variables, self.options)
         twin.store, twin.notes, twin.skipped = self.store, self.notes, self.skipped
+        twin.provenance = self.provenance
         twin.convert, twin.converters = self.convert, self.converters
         return twin
 
@@ -73,6 +77,7 @@ class Counts(LockedStore):
                 f"column {unconverted[0]!r} was counted without convert=, so converted values would be "
                 "mixed with its raw ones"
             )
+        refuse_other_functions(self.provenance, convert)
         self.use_functions({**lost, **convert})
 
     def _new_converters(self) -> tuple[Converter | None, ...]:
@@ -185,7 +190,7 @@ class Counts(LockedStore):
     def clear(self) -> None:
         with self.lock:
             self.store = self._new_store(self.options)
-            self.notes, self.skipped = [], 0
+            self.notes, self.skipped, self.provenance = [], 0, UNKNOWN
 
     def change_memory(self, memory: int | None) -> None:
         """Take another budget, or none, without copying the counts."""
@@ -202,7 +207,7 @@ class Counts(LockedStore):
         with self.lock:
             self.store.refresh()
             twin.store.copy_from(self.store)
-            twin.notes, twin.skipped = list(self.notes), self.skipped
+            twin.notes, twin.skipped, twin.provenance = list(self.notes), self.skipped, self.provenance
         return twin
 
     def merge(self, other: "Counts") -> None:
@@ -213,6 +218,7 @@ class Counts(LockedStore):
             raise ValueError(
                 f"a merge needs the same options, but one side has {ours} and the other {theirs}"
             )
+        refuse_unlike_saved(self, other)
         if other is self:
             other = other.copy()
         first, second = sorted((self, other), key=id)  # one order, so that two merges cannot deadlock
@@ -222,7 +228,9 @@ class Counts(LockedStore):
                 # The first values nearly always settle it, which spares a pass over all of them.
                 if {KeyColumn.of_dictionary(side, 1, 2).kind() for side in sides} == {"text", "numbers"}:
                     refuse_text_with_numbers(map(KeyColumn.of_dictionary, sides), name)
+            provenance = united(self, other)
             self.add(other)
+            self.provenance = provenance
 
     def add(self, part: "Counts") -> None:
         """Add another part of the same count. One may well hold only text, and the other only numbers."""

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from ..errors import DataError
-from ..state import sketches, stores
+from ..state import remarks, sketches, stores
 from ..state.converters import LostFunction
+from ..state.provenance import UNKNOWN
 from ..state.snapshot import Metadata, Snapshot, field, integer_field, list_field, require
 from .counts import Counts
+from .likeness import provenance_of
 from .options import Options, parse_options
 from .variables import Variables, as_names, stored_order
 
@@ -33,10 +35,12 @@ def pack(counts: Counts, snapshot: Snapshot) -> Snapshot:
         }
         if variables.is_named:
             snapshot.metadata |= {
-                "notes": [str(note) for note in counts.notes],
+                "notes": [remarks.pack_note(note) for note in counts.notes],
                 "skipped": int(counts.skipped),
                 "converted": sorted(variables.position_of[name] for name in counts.convert),
             }
+        if (provenance := provenance_of(counts)._replace(loaded_from=None)) != UNKNOWN:
+            snapshot.metadata["provenance"] = remarks.pack_provenance(snapshot, provenance)
     return snapshot
 
 
@@ -52,12 +56,14 @@ def unpack(snapshot: Snapshot) -> Counts:
     _, unpack_store = _store_form(options)
     unpack_store(snapshot, counts.store, field(metadata, "store", dict))
     if variables.is_named:
-        counts.notes = list_field(metadata, "notes", str)
+        counts.notes = [remarks.unpack_note(note) for note in field(metadata, "notes", list)]
         counts.skipped = integer_field(metadata, "skipped", 0)
         names, converted = variables.stored, list_field(metadata, "converted", int)
         require(all(0 <= position < len(names) for position in converted), "a converted column is unknown")
         if converted:
             counts.use_functions({names[at]: LostFunction(names[at]) for at in converted})
+    if "provenance" in metadata:
+        counts.provenance = remarks.unpack_provenance(snapshot, field(metadata, "provenance", dict))
     return counts
 
 

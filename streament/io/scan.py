@@ -10,11 +10,13 @@ from ..counts.counts import Counts
 from ..counts.options import Options, parse_options
 from ..counts.variables import Variables
 from ..profile import Profile
+from ..state.provenance import Place, Provenance
 from .options import ReadOptions
 from .parallel.budget import count_within_budget
 from .parallel.progress import Meter, Progress
 from .parallel.workers import count_files, thread_count
 from .rows.conclusion import conclude
+from .rows.filters import filter_steps
 from .rows.parts import Part, read_until_sure
 from .rows.plan import Plan
 from .rows.request import Columns, parse_request
@@ -102,6 +104,9 @@ class Scan:
     def finish(self, plan: Plan, counts: Counts, files: Sequence[ReadStatistics]) -> Counts:
         notes, counts.skipped = conclude(plan, files)
         counts.notes = [*notes, *_letter_case_notes(counts)]
+        places = tuple(Place(*file.position) for file in files if file.position and file.rows)
+        rows = int(counts.store.total())
+        counts.provenance = Provenance(frozenset([filter_steps(plan.options)]), places=places, rows=rows)
         return counts
 
 

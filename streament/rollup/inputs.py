@@ -5,18 +5,22 @@ from functools import cached_property
 from typing import Any
 
 from ..base.messages import Message, Option
-from ..base.names import find_name
 from ..counts.accumulator import wrap
 from ..counts.counts import Counts
+from ..counts.likeness import provenance_of, steps_of
 from ..counts.options import Options
 from ..counts.variables import Variables, as_names
 from ..errors import UsageError
+from ..io.options import parse_read_options
 from ..io.parallel.progress import Progress
+from ..io.rows.filters import filter_steps
 from ..io.scan import Scan
 from ..io.sources.files import LocalFile, Source
 from ..io.sources.globs import expand
 from ..profile import Profile
+from ..state.provenance import Provenance
 from ..state.signature import is_state_file
+from ..state.steps import column_key, difference
 from .memory import MemoryPlan
 
 _SMALL_INPUT = 1 << 20  # needs no budget, and asking for one would be a tenth of its time
@@ -89,7 +93,7 @@ class Inputs:
         from .states import add, narrowed
 
         exclude, first, variables = reading.pop("exclude", []), self.states[0], total.variables
-        if "where" in reading and self.files and not save:
+        if "where" in reading and self.files and not (save or total.provenance.filters):
             raise UsageError(
                 Message(Option("where"), f" would filter the files but not {first}; merge them first")
             )
@@ -97,6 +101,7 @@ class Inputs:
             raise UsageError(Message(f"{first} was counted with ", Option("missing", total.options.missing)))
         if self.files:
             require_same_conversions(total, variables.declared, reading)
+            _require_same_filters(total, reading)
             alike: dict[str, Any] = {
                 "target": variables.target,
                 "pairs": variables.pairs,
@@ -129,11 +134,17 @@ def refuse_idle_options(reading: dict[str, Any], *sides: Inputs) -> None:
 
 
 def require_same_conversions(state: Counts, columns: Sequence[Any], reading: dict[str, Any]) -> None:
-    """A state remembers which columns were converted, though not how."""
-    names = list(map(str, state.names))
-    read = {find_name(str(name), names) for variable in columns for name in as_names(variable)}
-    converted = {find_name(name, names) for name in reading.get("convert", ())}
-    for column, name in zip(state.names, names, strict=True):
-        if name in read and (name in converted) != (column in state.convert):
-            cause = f"the saved state counted {name!r} {'without' if name in converted else 'with'} "
-            raise UsageError(Message(cause, Option("convert"), "; read the files alike"))
+    read = {column_key(name) for variable in columns for name in as_names(variable)}
+    converters = steps_of(reading.get("convert", {}))
+    shared = read.intersection(map(column_key, state.names))
+    _refuse_reading(difference(provenance_of(state).converters, converters, shared))
+
+
+def _require_same_filters(state: Counts, reading: dict[str, Any]) -> None:
+    files = Provenance(frozenset([filter_steps(parse_read_options(reading))]))
+    _refuse_reading(state.provenance.filter_difference(files))
+
+
+def _refuse_reading(cause: Message | None) -> None:
+    if cause:
+        raise UsageError(Message("read the files as the saved state was: ", cause))

@@ -5,6 +5,8 @@ from typing import Any
 
 from ..base.messages import Message, Option
 from ..counts.accumulator import counts_of, wrap
+from ..counts.counts import Counts
+from ..counts.likeness import refuse_other_converters, shown_columns
 from ..io.formats.time_columns import holds_stamps, is_time_name
 from ..profile import Profile
 from .inputs import Inputs, refuse_idle_options, require_same_conversions
@@ -27,7 +29,15 @@ def count_sides(
         if new.files or old.files:
             require_same_conversions(state, shown, reading)
     ours, theirs = (side.profile(shown, reading, threads, missing=missing) for side in (new, old))
+    _check_sides(counts_of(ours), counts_of(theirs))
     return (ours, theirs) if columns else _without_stamps(ours, theirs)
+
+
+def _check_sides(new: Counts, old: Counts) -> None:
+    """Other rows are worth comparing, and other spellings of the values are not."""
+    refuse_other_converters(new, old, shown_columns(new) & shown_columns(old))
+    if cause := new.provenance.filter_difference(old.provenance):
+        new.notes.append(Message("the sides were filtered differently: ", cause))
 
 
 def _without_stamps(new: Profile, old: Profile) -> tuple[Profile, Profile]:

@@ -8,6 +8,7 @@ from ..base.messages import Message, Option, message_of
 from ..base.names import find_name
 from ..counts.accumulator import Accumulator, counts_of
 from ..counts.counts import Counts
+from ..counts.likeness import refuse_unlike, renamed_functions
 from ..counts.snapshots import save_counts
 from ..counts.variables import UNNAMED, Names, Variables, as_names
 from ..errors import ColumnError, DataError
@@ -43,7 +44,11 @@ def save(counts: Counts, path: str) -> None:
 
 def add(total: Counts, more: Counts, plan: MemoryPlan, what: str) -> None:
     with _failing_as(f"cannot merge {what}"):
+        refuse_unlike(total, more)
+        renamed = renamed_functions(total, more)
         plan.add(total, more)
+    if renamed:
+        total.notes.append(f"functions of different names were taken to do the same: {', '.join(renamed)}")
 
 
 @contextmanager

@@ -7,6 +7,8 @@ import stat
 from collections.abc import Iterator
 from typing import BinaryIO
 
+PRIVATE = 0o600  # a state holds raw values
+
 
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
@@ -20,7 +22,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         unnamed = descriptor is not None
         if descriptor is None:
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-            descriptor = os.open(temporary, flags, 0o600 if old else 0o666)
+            descriptor = os.open(temporary, flags, PRIVATE)
         with open(descriptor, "wb") as file:
             if old and os.name == "posix":
                 _keep_permissions(descriptor, old)
@@ -58,7 +60,7 @@ def _open_unnamed(folder: str) -> int | None:
     """On Linux, a file that vanishes if the process is killed before it is given a name."""
     if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
         with contextlib.suppress(OSError):  # not on every file system
-            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
+            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, PRIVATE)
     return None
 
 

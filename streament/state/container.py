@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from .._kernels.values.fingerprints import fingerprint
 from ..errors import DataError
 from .atomic import replacing
 from .signature import METADATA
@@ -27,6 +28,8 @@ _ZIP_FAULTS = (zipfile.BadZipFile, EOFError, NotImplementedError, OverflowError,
 
 class PortableSnapshot(Snapshot):
     """A snapshot whose metadata is nothing but JSON."""
+
+    fingerprint: int | None = None  # of the file that it was read from
 
     def encode(self, values: list[Any]) -> list[Any]:
         return encode_values(values)
@@ -58,6 +61,7 @@ def read_state(file: BinaryIO) -> PortableSnapshot:
             members = archive.infolist()
             _check_members(members, size)
             snapshot = PortableSnapshot(_read_metadata(archive.read(members[0])))
+            snapshot.fingerprint = fingerprint(tuple((it.CRC, it.file_size) for it in members))
             for member in members[1:]:
                 require(member.filename.endswith(".npy"), "it holds a member that is no array")
                 snapshot.arrays[member.filename.removesuffix(".npy")] = _read_array(archive.read(member))

@@ -4,9 +4,13 @@ import pickle
 from collections.abc import Callable, Hashable
 from typing import Any, NoReturn
 
+from .steps import FUNCTION
+
 
 class LostFunction:
     """Refuses values, which would be counted raw among converted ones. Pickles name this class."""
+
+    operation, arguments = FUNCTION, ()
 
     def __init__(self, column: Hashable) -> None:
         self.column = column

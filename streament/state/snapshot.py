@@ -10,7 +10,7 @@ from ..errors import DataError
 T = TypeVar("T")
 Metadata = dict[str, Any]
 
-VERSION = 1
+VERSION = 2
 _LARGE = 255
 
 

@@ -76,7 +76,7 @@ WINDOW, SPAN, DECAY = {"window": 3}, {"window": "5s"}, {"half_life": "5s"}
 @pytest.mark.parametrize(
     ("options", "changes", "cause"),
     [
-        ({}, {"version": 2}, "upgrade streament"),
+        ({}, {"version": 3}, "upgrade streament"),
         ({}, {"kind": "histogram"}, "do not fit its kind"),
         ({}, {"extra": as_npy(np.zeros(1))}, "belong to nothing"),
         ({}, {"columns/0/text": HUGE_SHAPE}, "not as long as it says"),
@@ -216,8 +216,7 @@ def test_a_save_that_is_killed_or_out_of_room(path, trouble, status):
 def test_a_save_follows_a_link_and_keeps_the_mode(path, temporary_file):
     (link := path.with_name("latest")).symlink_to(path.name)
     se.Histogram("old").save(link)
-    (plain := path.with_name("plain")).touch()
-    assert path.stat().st_mode == plain.stat().st_mode
+    assert path.stat().st_mode & 0o777 == 0o600
     path.chmod(0o640)
     se.Histogram("new").save(link)
     assert (link.is_symlink(), path.stat().st_mode & 0o777, list(se.load(path))) == (True, 0o640, list("new"))

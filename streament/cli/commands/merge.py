@@ -35,17 +35,20 @@ def merge(
     """
     from ...rollup.inputs import Inputs, refuse_idle_options
     from ...rollup.memory import MemoryPlan
+    from ...state.locking import locked
     from ..destinations import check_state_destination
     from .profile import for_terminal
 
     path = output or into
     if not path or (output and into):
         raise click.UsageError("say where the sum goes, with either -o or --into")
-    inputs = Inputs(sources, MemoryPlan(memory, exact, saving=True), progress_bar())
+    plan = MemoryPlan(memory, exact, saving=True)
+    inputs = Inputs(sources, plan, progress_bar())
     check_state_destination(path, "--into" if into else "-o", inputs.sources)
     refuse_idle_options(what["reading"], inputs)
-    if into and os.path.exists(into) and os.path.getsize(into):
-        inputs.states.insert(0, into)
-    total = inputs.profile(None, **what, save=path)
+    with locked(path):
+        if into and os.path.exists(into) and os.path.getsize(into):
+            inputs.states.insert(0, into)
+        total = inputs.profile(None, **what, save=path)
     summary = total.summary(base)
     show(summary, as_json, total.notes, lambda: for_terminal(summary), **details_of(total))

@@ -13,8 +13,35 @@ from ..._kernels.columns.column import Column
 from ..._kernels.columns.converter import Converter
 from ..._kernels.columns.objects import ObjectColumn
 from ...base.messages import Message, Option
-from ..options import AllBut
+from ...state.steps import Step, Steps, column_key, function_step
+from ..options import AllBut, ReadOptions
 from .cleaner import composed
+
+
+def filter_steps(options: ReadOptions) -> Steps:
+    """What a state records of the filters, and of the converters that they come after."""
+    steps = {_filter_step(name, test) for name, test in options.where.items()}
+    filtered = {step.column for step in steps}
+    converters = (function_step("convert", name, function) for name, function in options.convert.items())
+    return frozenset(steps.union(step for step in converters if step.column in filtered))
+
+
+def _filter_step(name: str, test: Any) -> Step:
+    if callable(test):
+        return function_step("where", name, test)
+    texts = sorted({_as_text(value) for value in _values_of(test)})
+    return Step("where", column_key(name), "!=" if isinstance(test, AllBut) else "=", tuple(texts))
+
+
+def _as_text(value: object) -> str:
+    """As a command line gives it."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    return "" if value is None else composed(str(value))
+
+
+def _values_of(test: Any) -> list[Any]:
+    return list(test) if isinstance(test, Iterable) and not isinstance(test, str | bytes) else [test]
 
 
 class ValueFilter:
@@ -22,8 +49,7 @@ class ValueFilter:
 
     def __init__(self, name: str, test: Any, clean: bool) -> None:
         self._name, self._is_negated = name, isinstance(test, AllBut)
-        several = isinstance(test, Iterable) and not isinstance(test, str | bytes)
-        self._values = list(test) if several else [test]
+        self._values = _values_of(test)
         spellings: list[str | None] = [composed(it) for it in self._values if clean and isinstance(it, str)]
         if "" in spellings:  # an empty field is missing
             spellings.append(None)

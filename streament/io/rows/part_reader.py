@@ -1,5 +1,6 @@
 """Turns one part of a source into rows."""
 
+import io
 from collections import deque
 from collections.abc import Callable, Generator
 from functools import partial
@@ -9,6 +10,7 @@ from ..._kernels.columns.column import KeyColumn
 from ...errors import DataError
 from ..formats.layout import Layout
 from ..sources import streams
+from ..sources.position import Tracker
 from ..sources.streams import Stream
 from .parser import Context
 from .parts import Part
@@ -55,7 +57,9 @@ class PartReader:
 
     def _read_stream(self, stream: Stream, layout: Layout) -> Generator[Rows, None, None]:
         parser = new_parser(stream.source, layout, self._selection, None, Context())
+        tracker = Tracker()
         if stream.ended:
+            tracker.add(stream.head)
             yield parser.feed(stream.head, True)
             self._advance(stream.taken)
         else:
@@ -63,6 +67,7 @@ class PartReader:
             parser.look_ahead = partial(_peek_at_blocks, blocks, waiting)
             try:
                 while block := waiting.popleft() if waiting else next(blocks, b""):
+                    tracker.add(block)
                     yield parser.feed(block)
                     taken = stream.taken
                     self._advance(taken - reported)
@@ -71,6 +76,7 @@ class PartReader:
                 blocks.close()
             yield parser.feed(b"", True)
         self.statistics = parser.statistics()
+        self.statistics.position = tracker.position()
 
     def _read_range(self, position: int, stop: int, layout: Layout) -> Generator[Rows, None, None]:
         part, source = self._part, self._part.source
@@ -93,7 +99,9 @@ class PartReader:
                 self._advance(size)
             if parser.pending > 1:  # a long record may have put off the last scan
                 yield parser.advance(0)
+            end = Tracker.at(file, stop).position() if is_last else None
         self.statistics, self.end, self.context = parser.statistics(), stop - parser.pending, parser.context
+        self.statistics.position = end
 
     def _read_row_groups(self, layout: Layout) -> Generator[Rows, None, None]:
         from ..formats.parquet import read_row_groups
@@ -109,6 +117,9 @@ class PartReader:
             size, place = len(columns[0]), partial(_row_number, above + self.statistics.rows)
             yield selection.apply(columns, size, self.statistics, place)
             self._advance((part.source.size or 0) * size // max(footer.num_rows, 1))
+        if groups.stop == footer.num_row_groups:
+            with io.BytesIO(part.stream.head) if part.stream else part.source.open() as file:
+                self.statistics.position = Tracker.at(file, file.seek(0, io.SEEK_END)).position()
 
 
 def _row_number(above: int, row: int) -> str:

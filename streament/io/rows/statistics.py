@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..formats.layout import Layout
+from ..sources.position import Position
 
 
 class ReadStatistics:
@@ -20,6 +21,7 @@ class ReadStatistics:
     last_row = b""
     notes: Sequence[str] = ()
     seen: frozenset[str] = frozenset()  # the requested columns that occurred
+    position: Position | None = None  # of the file's end, if this range reaches it
 
     def __init__(self, name: str, layout: Layout | None) -> None:
         self.name, self.layout = name, layout
@@ -47,4 +49,5 @@ class ReadStatistics:
         self.last_row = later.last_row or self.last_row
         self.notes = list(dict.fromkeys([*self.notes, *later.notes]))
         self.seen |= later.seen
+        self.position = later.position
         self.is_text = later.is_text | self.is_text
