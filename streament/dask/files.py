@@ -65,7 +65,7 @@ class _Carried(Source):
 
 
 def _for_workers(source: Source) -> Source:
-    if not (source.can_reopen or isinstance(source, RemoteFile)):
+    if not source.can_reopen:
         raise TypeError(f"{source.name} is a stream, which workers cannot open; give a path, or use se.scan")
     return (
         _Carried(source) if isinstance(source, RemoteFile) and source.system.protocol == "memory" else source

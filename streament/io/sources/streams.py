@@ -20,6 +20,8 @@ _MAGIC = re.compile(
     rb"|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
 )
 _MOST_LAYERS = 3
+_GZIP_FIXED_BYTES, _LONGEST_GZIP_HEADER = 10, 128 << 10
+_FHCRC, _FEXTRA, _FNAME, _FCOMMENT = 2, 4, 8, 16
 
 
 def is_compressed(head: bytes) -> bool:
@@ -127,6 +129,9 @@ def _decompress(packed: Iterator[bytes], kind: str, name: str) -> Blocks:
             if member is None:
                 if not (data := data.lstrip(b"\0")):  # padding
                     break
+                # isal fails on optional fields of a header that comes in pieces.
+                while kind == "gzip" and _ends_in_gzip_header(data) and (more := next(packed, b"")):
+                    data += more
                 member = create()
             try:
                 block, data = member.decompress(data, BLOCK_BYTES), b""
@@ -138,6 +143,21 @@ def _decompress(packed: Iterator[bytes], kind: str, name: str) -> Blocks:
                 yield block
     if member is not None:
         raise DataError(f"{name}: the {kind} data is cut short; is the file still being written or copied?")
+
+
+def _ends_in_gzip_header(data: bytes) -> bool:
+    """See RFC 1952, section 2.3."""
+    if len(data) > _LONGEST_GZIP_HEADER:
+        return False
+    if len(data) < _GZIP_FIXED_BYTES:
+        return True
+    flags, end = data[3], _GZIP_FIXED_BYTES
+    if flags & _FEXTRA:
+        end += 2 + int.from_bytes(data[end : end + 2], "little")
+    for text in _FNAME, _FCOMMENT:
+        if flags & text and not (end := data.find(b"\0", end) + 1):
+            return True
+    return len(data) < end + (2 if flags & _FHCRC else 0)
 
 
 def _read_ahead(blocks: Iterator[bytes]) -> Blocks:

@@ -5,12 +5,14 @@ import gzip
 import io
 import lzma
 import os
+import pickle
 import random
 import signal
 import subprocess
 import sys
 import threading
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,7 @@ import pytest
 import streament as se
 from streament.errors import DataError
 from streament.io.sources import files, streams
+from streament.io.sources.globs import expand
 from streament.io.sources.order import oldest_first, rotations_in_order
 
 if sys.version_info >= (3, 14):
@@ -67,6 +70,20 @@ def test_a_damaged_archive_is_an_error(tmp_path, kind, monkeypatch):
         path.write_bytes(member + b"garbage!" * 4 + member)
         with pytest.raises(DataError, match="corrupt"):
             se.scan(path, threads=threads)
+
+
+@pytest.mark.parametrize("flags", range(0, 32, 2))
+def test_a_gzip_header_may_be_cut_anywhere(flags):
+    fields = {4: b"\6\0BC\2\0ab", 8: b"name.csv\0", 16: b"remark\0"}
+    header = b"\x1f\x8b\x08%c\0\0\0\0\0\0" % flags + b"".join(it for bit, it in fields.items() if flags & bit)
+    if flags & 2:
+        header += zlib.crc32(header).to_bytes(4, "little")[:2]
+    packed = b"".join(header + gzip.compress(data)[10:] for data in (b"c\na\n", b"b\n"))
+    for cut in range(1, len(packed)):
+        assert counts(Trickle(packed[:cut], packed[cut:])) == {"a": 1, "b": 1}
+    assert counts(Trickle(*(bytes([byte]) for byte in packed))) == {"a": 1, "b": 1}
+    with pytest.raises(DataError, match="cut short"):
+        counts(io.BytesIO(packed + header[:-1]))
 
 
 def test_a_wrong_gzip_checksum_is_an_error():
@@ -167,6 +184,17 @@ def test_a_file_that_shrinks_is_an_error(tmp_path, threads):
     path.write_bytes(b"c\n" + b"a\n" * 4_000_000)
     with pytest.raises(DataError, match="became shorter"):
         counts(path, threads=threads, progress=lambda *_: os.truncate(path, 100))
+
+
+def test_only_the_process_that_listed_a_file_knows_its_inode(tmp_path):
+    for name in "log", "copy":
+        (tmp_path / name).write_bytes(DATA)
+    (listed,) = expand(tmp_path / "log")
+    sent = pickle.loads(pickle.dumps(listed))  # as to a worker in a container, with the same process id
+    os.replace(tmp_path / "copy", tmp_path / "log")
+    assert counts([sent]) == {"a": 2, "b": 2}
+    with pytest.raises(DataError, match="was replaced"):
+        counts([listed])
 
 
 def test_a_read_error_in_one_thread_is_raised(tmp_path, monkeypatch):
