@@ -2,9 +2,15 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
+from functools import cache
+from itertools import repeat
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from ..._kernels.columns.chain import ChainColumn
 from ..._kernels.columns.column import Column
+from ...base.names import unique_names
 from ...containers import to_column
 from ...errors import DataError, import_extra
 from ..sources.files import LocalFile, Source
@@ -15,12 +21,20 @@ _BATCH_ROWS = 1 << 17
 _BUFFER_BYTES = 1 << 20
 
 
+class _Leaf(NamedTuple):
+    """A column as the file stores it. A field of a struct is named with dots."""
+
+    name: str
+    depth: int
+    unreadable: str | None  # what it is a part of, if that is no category
+
+
 @contextlib.contextmanager
 def _opened(stream: Stream | None, source: Source) -> Iterator[Any]:
     """Something that pyarrow can seek in. Its complaints about the content become DataError."""
     arrow = import_extra("pyarrow", "parquet")
     try:
-        if stream is not None and (source.size is None or stream.compressed or stream.ended):
+        if stream is not None and (not source.can_seek or stream.compressed or stream.ended):
             stream.peek(1 << 62)  # the index is at the end
             yield arrow.BufferReader(stream.head)
         else:
@@ -33,26 +47,49 @@ def _opened(stream: Stream | None, source: Source) -> Iterator[Any]:
 
 
 def describe(layout: Layout, stream: Stream) -> Layout:
-    """The layout with its columns and footer. A field of a struct is named with dots."""
+    """The layout with its columns and footer."""
     parquet = import_extra("pyarrow.parquet", "parquet")
     with _opened(stream, stream.source) as file:
-        reader = parquet.ParquetFile(file)
-        leaves = [leaf for field in reader.schema_arrow for leaf in _leaves(field.name, field.type)]
-    names = [name for name, kind in leaves if not kind.num_fields]
-    notes = [
-        f"{name!r} holds lists or maps, which are no categories, and was left out"
-        for name, kind in leaves
-        if kind.num_fields
+        footer = parquet.ParquetFile(file).metadata
+        leaves = _leaves_of(footer)
+    positions = _positions(leaves)
+    notes = [f"{it.name!r} holds {it.unreadable}, and was left out" for it in leaves if it.unreadable]
+    notes += [
+        f"another column named {leaves[position].name!r} is read as {name!r}"
+        for name, position in positions.items()
+        if name != leaves[position].name
     ]
-    return layout._replace(names=names, notes=notes, footer=reader.metadata)
+    names = sorted(positions, key=positions.__getitem__)
+    return layout._replace(names=names, notes=list(dict.fromkeys(notes)), footer=footer)
 
 
-def _leaves(name: str, kind: Any) -> Iterator[tuple[str, Any]]:
-    if str(kind).startswith("struct<"):
-        for field in kind:
-            yield from _leaves(f"{name}.{field.name}", field.type)
-    else:
-        yield name, kind
+def _leaves_of(footer: Any) -> list[_Leaf]:
+    return [
+        it for field in footer.schema.to_arrow_schema() for it in _leaves(field, _Leaf(field.name, 0, None))
+    ]
+
+
+def _leaves(field: Any, leaf: _Leaf) -> Iterator[_Leaf]:
+    kind = getattr(field.type, "storage_type", field.type)
+    if not kind.num_fields:
+        yield leaf
+        return
+    # pyarrow knows pandas' types only once pandas has used them. Until then they are in the metadata.
+    extension = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+    if getattr(field.type, "extension_name", extension) == "pandas.interval":
+        leaf = leaf._replace(unreadable=leaf.unreadable or "pandas intervals, which have two parts")
+    elif not str(kind).startswith("struct<"):
+        leaf = leaf._replace(unreadable=leaf.unreadable or "lists or maps, which are no categories")
+    for child in map(kind.field, range(kind.num_fields)):
+        inner = leaf if leaf.unreadable else _Leaf(f"{leaf.name}.{child.name}", leaf.depth + 1, None)
+        yield from _leaves(child, inner)
+
+
+def _positions(leaves: list[_Leaf]) -> dict[str, int]:
+    """Where each column that can be read is stored. Of two with one name, the less nested keeps it."""
+    readable = [position for position, leaf in enumerate(leaves) if not leaf.unreadable]
+    readable.sort(key=lambda position: leaves[position].depth)
+    return dict(zip(unique_names([leaves[position].name for position in readable]), readable, strict=True))
 
 
 def read_row_groups(
@@ -61,38 +98,66 @@ def read_row_groups(
     """The fields, a batch of rows at a time."""
     parquet = import_extra("pyarrow.parquet", "parquet")
     with _opened(stream, source) as file:
-        readers: dict[tuple[str, ...], Any] = {}
+
+        @cache
+        def reader(coded: tuple[int, ...], int96_unit: str) -> Any:
+            return parquet.ParquetFile(
+                file,
+                metadata=footer,
+                read_dictionary=coded,
+                buffer_size=_BUFFER_BYTES,
+                pre_buffer=False,
+                coerce_int96_timestamp_unit=int96_unit,
+                page_checksum_verification=True,
+            ).reader
+
+        position_of = _positions(_leaves_of(footer))
+        wanted = sorted(position_of[field] for field in fields)
+        int96 = [position for position in wanted if footer.schema.column(position).physical_type == "INT96"]
         for group in groups:
-            coded = _dictionary_encoded(footer.row_group(group), fields)
-            if coded not in readers:
-                readers[coded] = parquet.ParquetFile(
-                    file, metadata=footer, read_dictionary=coded, buffer_size=_BUFFER_BYTES, pre_buffer=False
-                )
-            for table in readers[coded].iter_batches(_BATCH_ROWS, [group], fields, use_threads=False):
-                yield [to_column(_leaf(table, field)) for field in fields]
+            coded = _dictionary_encoded(footer.row_group(group), wanted)
+            in_nanoseconds = _batches(reader((), "ns"), group, int96) if int96 else repeat({})
+            for arrays, fine in zip(
+                _batches(reader(coded, "us"), group, wanted), in_nanoseconds, strict=False
+            ):
+                yield [
+                    _exact_times(arrays[position], fine[position])
+                    if position in fine
+                    else to_column(arrays[position])
+                    for position in map(position_of.__getitem__, fields)
+                ]
 
 
-def _dictionary_encoded(group: Any, fields: list[str]) -> tuple[str, ...]:
+def _batches(reader: Any, group: int, positions: list[int]) -> Iterator[dict[int, Any]]:
+    for batch in reader.iter_batches(_BATCH_ROWS, [group], positions, use_threads=False):
+        yield dict(zip(positions, _flattened(batch.columns), strict=True))
+
+
+def _flattened(arrays: list[Any]) -> Iterator[Any]:
+    for array in arrays:
+        storage = getattr(array, "storage", array)
+        yield from _flattened(storage.flatten()) if storage.type.num_fields else [array]
+
+
+def _dictionary_encoded(group: Any, positions: list[int]) -> tuple[int, ...]:
     """The text columns that are stored as small codes, and are best read as such."""
-    chunks = (group.column(index) for index in range(group.num_columns))
     return tuple(
-        chunk.path_in_schema
-        for chunk in chunks
-        if chunk.path_in_schema in fields
-        and chunk.physical_type == "BYTE_ARRAY"
+        position
+        for position, chunk in zip(positions, map(group.column, positions), strict=True)
+        if chunk.physical_type == "BYTE_ARRAY"
         and chunk.has_dictionary_page
         # A writer whose dictionary grew too large stores the rest plainly, which pyarrow would have to hash.
         and chunk.total_uncompressed_size < 4 * group.num_rows + (1 << 20)
     )
 
 
-def _leaf(table: Any, name: str) -> Any:
-    columns = dict(zip(table.schema.names, table.columns, strict=True))
-    while name not in columns:
-        parent = next(
-            key for key, array in columns.items() if name.startswith(f"{key}.") and array.type.num_fields
-        )
-        struct = columns.pop(parent)
-        for field, child in zip(struct.type, struct.flatten(), strict=True):
-            columns.setdefault(f"{parent}.{field.name}", child)
-    return columns[name]
+def _exact_times(microseconds: Any, nanoseconds: Any) -> Column:
+    """INT96 fits neither unit: nanoseconds wrap around outside 1677 to 2262, and microseconds lose digits."""
+    coarse, fine = (
+        np.frombuffer(it.buffers()[1], np.int64, len(it), 8 * it.offset) for it in (microseconds, nanoseconds)
+    )
+    is_finer = (fine != coarse * 1000) & (fine // 1000 == coarse)
+    if not is_finer.any():
+        return to_column(microseconds)
+    both = ChainColumn([to_column(microseconds), to_column(nanoseconds)])
+    return both.take(np.arange(len(coarse)) + is_finer * len(coarse))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ....base.names import loosely
+from ....base.names import loosely, unique_names
 from .evidence import USUAL_NAMES, Verdict, column, counts_up, judge, kind_of
 from .sample import Decision, Row, Sample, decide, filled, names_all, used_width
 
@@ -139,14 +139,5 @@ def column_names(header: Row, below: list[Row]) -> tuple[list[str], list[str]]:
     if names[0].startswith("# ") and filled(names) > 1 and not names[0].startswith("# of "):
         names[0] = names[0][2:].strip()
     names[0] = names[0].removeprefix("#Fields:").strip()
-    taken, made_up, copies = set(names), [], dict.fromkeys(names, 0)
-    for position, name in enumerate(names):
-        copies[name] += 1
-        if not name or copies[name] > 1:
-            stem, copy = (name, copies[name]) if name else (f"column{position + 1}", 1)
-            while (candidate := stem if copy == 1 else f"{stem}_{copy}") in taken:
-                copy += 1
-            taken.add(candidate)
-            names[position] = candidate
-            made_up.append(candidate)
-    return names, made_up
+    unique = unique_names(names)
+    return unique, [name for name, given in zip(unique, names, strict=True) if name != given]
