@@ -64,7 +64,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         gc.freeze()  # The process is ours, and need not search NumPy's objects for garbage, now or at exit.
     with messages():
         try:
-            status = streament.main(arguments, "streament", standalone_mode=False)
+            # On Windows click would expand a quoted glob too, and give its option just the first match.
+            status = streament.main(arguments, "streament", standalone_mode=False, windows_expand_args=False)
             sys.stdout.flush()
         except (Exception, KeyboardInterrupt) as error:
             return explain(error)

@@ -7,11 +7,13 @@ import subprocess
 import sys
 from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import streament as se
 from streament.base.messages import Message, Option
+from streament.cli import main
 from streament.cli.flags import with_flags
 from tests.cli.command_line import as_json, by_column, error_of, run
 
@@ -344,3 +346,14 @@ class TestAsAProcess:
         with open("t.png") as file, self.start("timeline", "-", "--plot", "t.png", stdin=file) as process:
             assert b"would overwrite the source" in process.stderr.read()
         assert Path("t.png").read_bytes() == TABLE
+
+
+def test_a_quoted_glob_stays_whole_on_windows(monkeypatch):
+    Path("old").mkdir()
+    for name, value in {"old/1.csv": "a", "old/2.csv": "b", "new.csv": "a"}.items():
+        Path(name).write_text("c\n" + f"{value}\n" * 500)
+    arguments = ["compare", "new.csv", "--baseline", "old/*.csv", "--fail-above", "0.2"]
+    monkeypatch.setattr("click.core.os", SimpleNamespace(**{**vars(os), "name": "nt"}))
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    monkeypatch.setattr(sys, "argv", ["streament", *arguments])
+    assert main() == 3
