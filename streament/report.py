@@ -1,6 +1,8 @@
 """The one small table type that every report is."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from numbers import Real
 from typing import Any, overload
 
@@ -72,15 +74,21 @@ class Report:
         return Report, (self.columns, self._rows, self.notes)
 
     def to_pandas(self) -> Any:
-        """A pandas DataFrame with the notes in its `attrs`. Estimates add `_low` and `_high` columns."""
+        """A pandas DataFrame with the notes in its `attrs`. Estimates add `_low` and `_high` columns.
+
+        Values of several types, tuples and lists become text, so that the frame can be saved in any format.
+        """
         import pandas
 
         data = {}
         for name in self.columns:
             cells = self[name]
-            # pandas would turn the values 1 and None into 1.0 and NaN.
-            mixed = name in _VALUE_COLUMNS and len(set(map(type, cells))) > 1
-            data[name] = pandas.Series(cells, dtype=object if mixed else None)
+            if name in _VALUE_COLUMNS:
+                cells = _of_one_type(cells)
+                # pandas would turn the values 1 and None into 1.0 and NaN.
+                data[name] = pandas.Series(cells, dtype=object if len(set(map(type, cells))) > 1 else None)
+            else:
+                data[name] = pandas.Series([_show_cell(it) if isinstance(it, list) else it for it in cells])
             if any(isinstance(cell, Estimated) for cell in cells):
                 for end in ("low", "high"):
                     data[f"{name}_{end}"] = pandas.Series([getattr(cell, end, cell) for cell in cells])
@@ -131,6 +139,24 @@ class Report:
             '<div class="tex2jax_ignore mathjax_ignore">'
             f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{below}</div>"
         )
+
+
+def _of_one_type(values: list[Any]) -> list[Any]:
+    """The values as they are if one typed column can hold them, and else as text."""
+    present = [value for value in values if value is not None]
+    types = set(map(_column_type, present))
+    fit_floats = types == {int, float} and all(type(it) is float or abs(it) <= 2**53 for it in present)
+    if fit_floats or (len(types) == 1 and None not in types):
+        return values
+    return [it if it is None or _column_type(it) is str else printable(it) for it in values]
+
+
+def _column_type(value: object) -> object:
+    if isinstance(value, datetime):
+        return datetime, value.tzinfo
+    is_too_long = type(value) is int and value.bit_length() > 63
+    has_invalid_bytes = type(value) is str and re.search("[\ud800-\udfff]", value)
+    return None if is_too_long or has_invalid_bytes or isinstance(value, tuple) else type(value)
 
 
 def lay_out(report: Report, preview: bool) -> tuple[list[tuple[list[str], bool]], list[str]]:

@@ -1,9 +1,12 @@
+import io
 import json
 import math
 import pickle
+from datetime import UTC, date, datetime
 
 import pytest
 
+import streament as se
 from streament import Report
 from streament.base.text import to_json
 from streament.measures.estimated import Estimated
@@ -77,6 +80,34 @@ def test_pandas_keeps_values_and_notes():
     assert frame.to_dict("list") == {"top": [2**60 + 1, None], "rows": [1, 2]}
     assert frame.attrs["notes"] == ["n"]
     assert list(REPORT[:0].to_pandas().columns) == REPORT.columns
+
+
+def test_every_report_of_a_mixed_table_goes_to_parquet():
+    pandas = pytest.importorskip("pandas")
+    pytest.importorskip("pyarrow")
+    tops = ["a", 200, 0.5, True, None, b"x", "\udcff", 2**70, date(2024, 1, 1), datetime.now(UTC)]
+    table = {f"c{number}": [top, top, "rare"] for number, top in enumerate(tops)}
+    profile = se.Profile([*table, ("c0", "c1")], target="c1")
+    profile.update(table)
+    for report in (
+        profile.summary(),
+        profile.rank(),
+        profile.entropy_by("c0", "c1"),
+        profile.compare(profile),
+        REPORT,
+    ):
+        frame = report.to_pandas()
+        saved = pandas.read_parquet(io.BytesIO(frame.to_parquet()))
+        assert saved.fillna("").to_dict("list") == frame.fillna("").to_dict("list")
+    assert profile.summary().to_pandas()["top"].tolist()[:5] == ["a", "200", "0.5", "True", None]
+
+
+@pytest.mark.parametrize(
+    ("tops", "expected"),
+    [([1, 0.5], [1, 0.5]), ([2**60 + 1, 0.5], [str(2**60 + 1), "0.5"]), ([("a", 1)], ["(a, 1)"])],
+)
+def test_values_become_text_only_where_no_type_holds_them(tops, expected):
+    assert Report(["top"], zip(tops)).to_pandas()["top"].tolist() == expected
 
 
 def test_misshapen_tables_are_refused():
