@@ -15,7 +15,7 @@ from .counts.batches import batches_for, holds_counts
 from .counts.comparison import Comparison, Driver
 from .counts.counts import Counts
 from .counts.options import Missing, Span, parse_options
-from .counts.probabilities import refuse_probabilities
+from .counts.probabilities import refuse_probabilities, refuse_value_counts
 from .counts.reader import Reader
 from .counts.variables import UNNAMED
 from .measures.estimated import Estimated
@@ -44,6 +44,7 @@ class Histogram(ValueEvents, Accumulator):
     ) -> None:
         self._counts = Counts(UNNAMED, parse_options(window, half_life, memory, missing))
         if values is not None:
+            refuse_value_counts(values)
             self.update(values)
 
     @classmethod
@@ -201,5 +202,6 @@ def as_histogram(data: Any, missing: Missing = "category", weights: Any = None) 
     histogram = wrap(Histogram, counts)
     histogram.update(data, weights)
     if weights is None and (type(data) in AT_HAND or not holds_counts(data)):
+        refuse_value_counts(data)
         refuse_probabilities(counts)
     return histogram

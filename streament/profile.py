@@ -1,12 +1,12 @@
 """The distributions of named columns, alone and together."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import Any
 
 from . import measures, reports
 from ._kernels.events.accumulator import RecordEvents
 from .base.messages import listed
-from .containers import AT_HAND, to_column
+from .containers import AT_HAND, column_names, to_column
 from .counts.accumulator import Accumulator, counts_of, wrap
 from .counts.batches import batches_for
 from .counts.counts import Counts, Functions
@@ -25,9 +25,9 @@ _VARIABLES_SHOWN = 12
 class Profile(RecordEvents, Accumulator):
     """Counts named columns in one pass, and gives their entropies and the information they share.
 
-    A tuple among `columns` also tracks their joint. `target` tracks each column jointly with that one,
-    and `pairs=True` every pair. `convert` maps a column's values with a pure function. The other options
-    are Histogram's.
+    `columns` are names, or a table, all of whose columns are then counted. A tuple among the names also
+    tracks their joint. `target` tracks each column jointly with that one, and `pairs=True` every pair.
+    `convert` maps a column's values with a pure function. The other options are Histogram's.
 
     >>> p = Profile([("path", "status")])
     >>> p.update({"path": ["/", "/", "/a", "/b"], "status": [200, 200, 404, 404]})
@@ -37,7 +37,7 @@ class Profile(RecordEvents, Accumulator):
 
     def __init__(
         self,
-        columns: Iterable[Hashable] | str,
+        columns: Any,
         *,
         target: Hashable = None,
         pairs: bool = False,
@@ -47,10 +47,13 @@ class Profile(RecordEvents, Accumulator):
         memory: int | str | None = None,
         missing: Missing = "category",
     ) -> None:
-        variables = Variables(columns, target, pairs)
+        names = column_names(columns)
+        variables = Variables(columns if names is None else names, target, pairs)
         self._counts = Counts(variables, parse_options(window, half_life, memory, missing))
         if convert:
             self._counts.use_functions(convert)
+        if names is not None:
+            self.update(columns)
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         kept = {name: function for name, function in self._counts.convert.items() if is_picklable(function)}

@@ -20,14 +20,19 @@ _VIEW = np.dtype("V16")
 _UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
 _INTERVALS = {"tiM": "i4", "tiD": "i4,i4", "tin": "i4,i4,i8"}
 _MILLISECONDS_A_DAY = 86_400_000
+_COPIES_PER_LOOKUP = 4  # values copied in order in the time that one is looked up
 
 
 def column_of(field: Field, array: Array) -> Column:
     if field.format == "n" or not array.length:
         return CodedColumn(np.zeros(array.length, np.int8), KeyColumn())
     if field.dictionary is not None:
-        values = _dictionary_values(field.dictionary, array.dictionary())
-        return _coded(array.items(_NUMBERS[field.format]), values, array.nulls())
+        if field.last_dictionary is None or not array.dictionary().shares_rows_with(
+            field.last_dictionary.array
+        ):
+            field.last_dictionary = _Dictionary(field.dictionary, array.dictionary())
+        dictionary: _Dictionary = field.last_dictionary
+        return dictionary.decode(array.items(_NUMBERS[field.format]), array.nulls())
     if field.format == "+r":
         return _runs(field, array)
     column = _in_place(field, array)
@@ -83,11 +88,19 @@ def _in_zone(name: str) -> Callable[[Any], object]:
     return box
 
 
-def _dictionary_values(field: Field, array: Array) -> KeyColumn:
-    if field.last_dictionary is None or not array.shares_rows_with(field.last_dictionary[0]):
-        field.last_dictionary = array, KeyColumn(column_of(field, array))
-    values: KeyColumn = field.last_dictionary[1]
-    return values
+class _Dictionary:
+    """The values that chunks share. They are copied only once enough rows have come to pay for it."""
+
+    def __init__(self, field: Field, array: Array) -> None:
+        self.array, self._values, self._rows = array, column_of(field, array), 0
+
+    def decode(self, codes: NDArray[Any], nulls: NDArray[np.bool_] | None) -> Column:
+        self._rows += len(codes)
+        if self._rows * _COPIES_PER_LOOKUP < len(self._values):
+            return _coded(np.arange(len(codes)), KeyColumn.of_rows(self._values, codes), nulls)
+        if not isinstance(self._values, KeyColumn):
+            self._values = KeyColumn(self._values)
+        return _coded(codes, self._values, nulls)
 
 
 def _coded(codes: NDArray[Any], values: KeyColumn, nulls: NDArray[np.bool_] | None) -> Column:
@@ -97,10 +110,15 @@ def _coded(codes: NDArray[Any], values: KeyColumn, nulls: NDArray[np.bool_] | No
 
 
 def _runs(field: Field, array: Array) -> Column:
-    ends = array.child(0).items(_NUMBERS[field.children[0].format]).astype(np.int64)
-    lengths = np.diff(np.clip(ends - array.offset, 0, array.length), prepend=0)
-    codes = np.repeat(np.arange(len(ends)), lengths.astype(np.intp))
-    return _coded(codes, KeyColumn(column_of(field.children[1], array.child(1))), None)
+    ends = array.child(0).items(_NUMBERS[field.children[0].format])
+    rows = np.array([array.offset, array.offset + array.length - 1], ends.dtype)
+    first, last = np.searchsorted(ends, rows, "right").tolist()
+    values = array.child(1).slice(first, last + 1 - first)
+    lengths = np.diff(
+        np.minimum(ends[first : last + 1].astype(np.intp) - array.offset, array.length), prepend=0
+    )
+    codes = np.repeat(np.arange(len(lengths)), lengths)
+    return _coded(codes, KeyColumn(column_of(field.children[1], values)), None)
 
 
 def _through_python(field: Field, array: Array) -> Column:

@@ -1,6 +1,6 @@
 """Arrow arrays, tables and streams as columns, through the PyCapsule interface."""
 
-from collections.abc import Hashable, Iterator, Sequence, Sized
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -10,7 +10,7 @@ from .._kernels.columns.arrow import Array, Field, open_arrow
 from .._kernels.columns.chain import ChainColumn
 from .._kernels.columns.column import CodedColumn, Column, KeyColumn
 from .arrow_types import column_of
-from .kinds import no_such_column, not_one_column
+from .kinds import holds_its_arrays, no_such_column, not_one_column, repeated_column
 
 STRUCT = "+s"
 
@@ -35,9 +35,9 @@ def arrow_table_batches(source: Any, names: Sequence[Hashable]) -> Iterator[list
         if name not in known:
             raise no_such_column(name, known)
         if (count := [child.name for child in field.children].count(str(name))) > 1:
-            raise ValueError(f"the table has {count} columns named {name!r}; rename them")
+            raise repeated_column(name, count)
     batches = ([_member(field, array, known[str(name)]) for name in names] for array in arrays)
-    if isinstance(source, Sized):  # all in memory, so one batch lets every core share it
+    if holds_its_arrays(type(source)):  # one batch lets every core share it
         return iter([[_joined(parts) for parts in zip(*batches, strict=True)] or [_joined(())] * len(names)])
     return batches
 

@@ -1,25 +1,27 @@
 """One-dimensional containers as columns."""
 
 import array
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from .._kernels.columns.chain import ChainColumn
 from .._kernels.columns.column import CodedColumn, Column, KeyColumn
 from .._kernels.columns.number import NumberColumn
 from .._kernels.columns.objects import ObjectColumn
 from .chunk import Chunk
-from .from_arrow import arrow_batches, arrow_column
+from .from_arrow import arrow_batches, arrow_column, arrow_table_batches
 from .from_numpy import masked_array_column, numpy_column
 from .from_pandas import pandas_column
-from .kinds import descends_from, not_one_column, speaks_arrow
+from .kinds import descends_from, holds_its_arrays, not_one_column, speaks_arrow
 
 AT_HAND = frozenset([list, tuple, np.ndarray])  # these become a column at no cost, and can do so twice
 BATCH_ROWS = 8192  # pulled from an iterator at a time: few enough that the objects stay in cache
-_RANGE_ROWS = 1 << 20
+_RANGE_ROWS = _FILE_BYTES = 1 << 20
 
 
 def to_column(values: Any) -> Column:
@@ -29,6 +31,8 @@ def to_column(values: Any) -> Column:
         return reader(values)
     if speaks_arrow(kind):
         return arrow_column(values)
+    if _is_binary_file(values):
+        return _buffer_column(values.read())
     return _range_column(values) if kind is range else ObjectColumn(_iterate(values))
 
 
@@ -44,7 +48,13 @@ def column_batches(values: Any) -> Iterator[Column]:
         return arrow_batches(values)
     if kind is range:
         return (_range_column(values[at : at + _RANGE_ROWS]) for at in range(0, len(values), _RANGE_ROWS))
+    if _is_binary_file(values):
+        return map(_buffer_column, iter(lambda: values.read(_FILE_BYTES), b""))
     return _pulled_batches(_iterate(values))
+
+
+def _is_binary_file(values: Any) -> bool:
+    return hasattr(values, "readinto") and isinstance(values.read(0), bytes)
 
 
 @lru_cache(256)
@@ -73,15 +83,20 @@ def _reader(kind: Any) -> Callable[[Any], Column] | None:
     if issubclass(kind, Chunk | Mapping) or descends_from(kind, "pandas", "DataFrame"):
         raise not_one_column(f"a {kind.__name__}")
     if speaks_arrow(kind):
-        return arrow_column if issubclass(kind, Sized) else None
+        return arrow_column if holds_its_arrays(kind) else None
     if hasattr(kind, "__array__"):  # never iterated: the items of a tensor hash by identity
         return lambda values: numpy_column(np.asarray(values))
     return None
 
 
 def _polars_column(series: Any) -> Column:
-    # Polars would export the addresses of its objects.
-    return ObjectColumn(series.to_list()) if series.dtype.is_object() else arrow_column(series)
+    polars = sys.modules["polars"]
+    if series.dtype == polars.Object:  # Polars would export their addresses
+        return ObjectColumn(series.to_list())
+    if polars.__version__.startswith("1."):  # 1.21 exports times and categories only as part of a frame
+        chunks = [next(arrow_table_batches(it.to_frame(), [it.name]))[0] for it in series.get_chunks()]
+        return ChainColumn(chunks)
+    return arrow_column(series)
 
 
 def _buffer_column(values: Any) -> Column:

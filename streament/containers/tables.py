@@ -1,6 +1,7 @@
 """Tables and records as batches of columns."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from .._kernels.columns.column import Column
 from .._kernels.columns.objects import ObjectColumn
 from .._kernels.columns.records import gather_fields
+from ..base.names import find_name
 from .chunk import Chunk
 from .from_arrow import arrow_table_batches
-from .kinds import is_a, no_such_column, speaks_arrow
+from .kinds import is_a, no_such_column, repeated_column, speaks_arrow
 from .sequences import BATCH_ROWS, column_batches, to_column
 
 
@@ -27,14 +29,43 @@ def table_batches(table: Any, names: Sequence[Hashable]) -> Iterator[list[Column
         return _column_table_batches(columns, names)
     if is_a(table, "polars", "LazyFrame"):
         raise TypeError("a LazyFrame holds no rows yet; pass frame.collect() or frame.collect_batches()")
+    if type(table).__module__.startswith("polars.") and isinstance(table, Iterator):  # of frames
+        return chain.from_iterable(table_batches(frame, names) for frame in table)
     if speaks_arrow(type(table)) and not is_a(table, "pandas", "Series"):
         return arrow_table_batches(table, names)
+    if _is_cursor(table):
+        return _cursor_batches(table, tuple(names))
     if isinstance(table, str | bytes) or not isinstance(table, Iterable):
         raise TypeError(
             f"expected a table or an iterable of records, but got {type(table).__name__}; "
             "use add() for one record and scan() for a file"
         )
     return _record_batches(iter(table), tuple(names))
+
+
+def column_names(table: Any) -> list[Hashable] | None:
+    """The names of a table's columns. None for anything else, such as a list or a dict of names."""
+    kind = type(table)
+    if kind is list or kind is tuple:
+        return None
+    if isinstance(table, Mapping):
+        return list(table) if any(map(_is_column, table.values())) else None
+    if isinstance(table, np.ndarray):
+        return list(range(table.shape[1])) if table.ndim == 2 else list(table.dtype.names or ()) or None
+    if hasattr(kind, "schema") and hasattr(table.schema, "field"):  # pyarrow's `columns` are the arrays
+        return list(table.schema.names)
+    if hasattr(kind, "columns"):
+        return list(table.columns)
+    return [column[0] for column in table.description] if _is_cursor(table) else None
+
+
+def _is_column(value: object) -> bool:
+    is_iterable = hasattr(type(value), "__iter__") or speaks_arrow(type(value))
+    return is_iterable and not isinstance(value, str | bytes | Mapping)
+
+
+def _is_cursor(table: object) -> bool:
+    return hasattr(type(table), "fetchone") and hasattr(type(table), "execute")
 
 
 def known_rows(values: Any, names: Sequence[Hashable] | None = None) -> int | None:
@@ -74,11 +105,25 @@ def _pick_columns(table: Any, names: Sequence[Hashable]) -> list[Any] | None:
         columns = _by_name(table, table.columns, names)
         for name, column in zip(names, columns, strict=True):
             if column.ndim > 1:
-                raise ValueError(f"the table has {column.shape[1]} columns named {name!r}; rename them")
+                raise repeated_column(name, column.shape[1])
         return columns
-    elif is_a(table, "polars", "DataFrame") and set(names) <= set(table.columns):
-        return [table.get_column(name) for name in names]  # exporting the frame would rechunk all of it
+    elif is_a(table, "polars", "DataFrame"):
+        # Exporting the frame would rechunk all of it, and give the addresses of its objects.
+        existing = set(table.columns)
+        return [table.get_column(name) if name in existing else _struct_field(table, name) for name in names]
     return None
+
+
+def _struct_field(frame: Any, name: Hashable) -> Any:
+    """The Polars Series that a dotted name leads to."""
+    structs = [frame.get_column(column) for column, kind in frame.schema.items() if hasattr(kind, "fields")]
+    for struct in structs:  # which grows, by those inside them
+        for field in struct.struct.unnest():
+            if (dotted := f"{struct.name}.{field.name}") == name:
+                return field
+            if hasattr(field.dtype, "fields"):
+                structs.append(field.alias(dotted))
+    raise no_such_column(name, frame.columns)
 
 
 def _by_name(table: Any, existing: Any, names: Sequence[Hashable]) -> list[Any]:
@@ -90,10 +135,7 @@ def _by_name(table: Any, existing: Any, names: Sequence[Hashable]) -> list[Any]:
 
 def _refuse_one_record(table: Mapping[Any, Any], names: Sequence[Hashable]) -> None:
     for name in [name for name in names if name in table] or table:
-        value = table[name]
-        if isinstance(value, str | bytes | Mapping) or not (
-            hasattr(value, "__iter__") or speaks_arrow(type(value))
-        ):
+        if not _is_column(value := table[name]):
             raise TypeError(
                 f"expected a column of values for {name!r}, but got one {type(value).__name__}; "
                 "use add() for a single record"
@@ -119,6 +161,35 @@ def _in_step(sources: list[Iterator[Column]], names: Sequence[Hashable]) -> Iter
         yield [column.slice(0, count) for column in pending]
         pending = [column.slice(count, len(column)) for column in pending]
         rows += count
+
+
+def _cursor_batches(cursor: Any, names: tuple[Hashable, ...]) -> Iterator[list[Column]]:
+    """The rows of a database cursor, as PEP 249 has it."""
+    rows = iter(cursor) if isinstance(cursor, Iterable) else iter(cursor.fetchone, None)
+    first = next(rows, None)  # a cursor on the server's side has no description until then
+    if first is None:
+        return iter(())
+    if type(first) in (tuple, list):
+        names = _cursor_positions([column[0] for column in cursor.description], names)
+    return _record_batches(chain([first], rows), names)
+
+
+def _cursor_positions(described: list[str], names: tuple[Hashable, ...]) -> tuple[Hashable, ...]:
+    """Columns are found by name. One such as `lower(path)` is found by its place, if no other has moved."""
+    positions: list[Hashable] = []
+    for name in names:
+        if type(name) is int:
+            positions.append(name)
+        elif (count := described.count(str(name))) > 1:
+            raise repeated_column(name, count)
+        else:
+            found = find_name(str(name), described)
+            positions.append(None if found is None else described.index(found))
+    if None not in positions:
+        return tuple(positions)
+    if len(described) == len(names) and all(found in (place, None) for place, found in enumerate(positions)):
+        return tuple(range(len(names)))
+    raise no_such_column(names[positions.index(None)], described)
 
 
 def _record_batches(records: Iterator[object], names: tuple[Hashable, ...]) -> Iterator[list[Column]]:

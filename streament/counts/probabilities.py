@@ -1,10 +1,13 @@
-"""People who come from SciPy pass probabilities, which would be counted as so many categories."""
+"""People who come from SciPy pass probabilities or counts, which would be counted as so many categories."""
 
 import math
 from typing import Any
 
+import numpy as np
+
 from .._kernels.columns.column import KeyColumn
 from .._kernels.values.keys import Spelling
+from ..containers.kinds import is_a
 from .counts import Counts
 from .distribution import Distribution
 
@@ -34,3 +37,18 @@ def refuse_probabilities(counts: Counts) -> None:
 
 def _could_be_probabilities(values: list[Any]) -> bool:
     return all(type(v) in (int, float) and 0 <= v <= 1 for v in values) and sum(values) < 1 + _SUM_TOLERANCE
+
+
+def refuse_value_counts(values: Any) -> None:
+    """pandas names the result of value_counts() "count", and puts the values in its index."""
+    if not (is_a(values, "pandas", "Series") and isinstance(values.name, str) and values.name == "count"):
+        return
+    index = values.index
+    if values.dtype.kind not in "iu" or is_a(index, "pandas", "RangeIndex") or not index.is_unique:
+        return
+    has_row_numbers = index.name is None and index.dtype == np.int64  # as a filtered column has
+    if values.is_monotonic_decreasing or not has_row_numbers:
+        raise ValueError(
+            "these look like the result of value_counts(), but a Series is counted as observations. Use "
+            "Histogram.from_counts(counts), or series.to_numpy() if they really are observations"
+        )

@@ -1,10 +1,14 @@
 """One column of values gives the same categories from every container."""
 
 import array
+import gzip
+import io
 import random
 import string
 import subprocess
 import sys
+import tempfile
+from collections import Counter, namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -17,9 +21,10 @@ import pyarrow as pa
 import pytest
 from numpy.dtypes import StringDType
 
-from streament._kernels.columns.column import KeyColumn
+import streament as se
+from streament._kernels.columns.column import CodedColumn, KeyColumn
 from streament._kernels.values.dictionary import Dictionary
-from streament.containers import column_batches, known_rows, to_column
+from streament.containers import arrow_types, column_batches, known_rows, to_column
 
 ROWS = 700  # more than two of the kernels' groups, and no multiple of 8
 INTEGER_TYPES = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
@@ -418,3 +423,51 @@ def test_no_data_frame_library_is_imported():
         "assert 'pyarrow' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_binary_file_is_its_bytes(tmp_path):
+    data = random.Random(0).randbytes(1000) * 2500
+    (tmp_path / "data").write_bytes(data)
+    with (tmp_path / "data").open("rb") as plain, tempfile.NamedTemporaryFile() as wrapped:
+        wrapped.write(data)
+        wrapped.seek(0)
+        for file in plain, wrapped, gzip.GzipFile(fileobj=io.BytesIO(gzip.compress(data, 1))):
+            assert se.entropy(file) == se.entropy(data)
+    assert max(map(len, column_batches(io.BytesIO(data)))) < len(data)
+    assert se.mutual_information(io.BytesIO(b"aabb"), io.BytesIO(b"xxyy")) == 1
+    assert se.Histogram(io.StringIO("a\nb\n")).to_dict() == {"a\n": 1, "b\n": 1}
+
+
+def test_missing_values_in_tuples_are_one():
+    point = namedtuple("point", "x y")
+    missing = [float("nan"), float("nan"), np.float32("nan"), Decimal("nan"), pd.NA, pd.NaT, None]
+    for wrap in tuple, frozenset, point._make, lambda items: ("in", tuple(items)):
+        histogram = se.Histogram(wrap([it, 1]) for it in missing)
+        histogram.add(wrap([np.datetime64("NaT", "s"), 1]))
+        assert histogram.to_dict() == {wrap([None, 1]): 8}
+        assert histogram[wrap([float("nan"), 1])] == 8
+    assert se.Histogram([point(0.5, 1)]).most_common()[0][0].x == 0.5
+
+
+@pytest.mark.parametrize("encode", ["dictionary_encode", "run_end_encode"])
+@pytest.mark.parametrize("pool", [[f"a long text, number {n}" for n in range(3000)], list(range(3000))])
+def test_slices_of_an_encoded_array(encode, pool):
+    values = [value for value in sample([*pool, *[None] * 300], 4000) for _ in range(2)]
+    encoded = getattr(pytest.importorskip("pyarrow.compute"), encode)(pa.array(values))
+    slices = [encoded.slice(start, 101) for start in range(0, len(values), 101)]
+    assert [value for part in slices for value in to_column(part).tolist()] == values
+    assert se.Histogram(pa.chunked_array(slices)).to_dict() == Counter(values)
+
+
+def test_a_short_slice_does_not_copy_its_dictionary(monkeypatch):
+    copied = []
+
+    def coded(codes, values):
+        copied.append(len(values))
+        return CodedColumn(codes, values)
+
+    monkeypatch.setattr(arrow_types, "CodedColumn", coded)
+    numbers, compute = pa.array(range(10_000)), pytest.importorskip("pyarrow.compute")
+    for encoded in numbers.dictionary_encode(), compute.run_end_encode(numbers):
+        assert to_column(encoded.slice(5000, 2)).tolist() == [5000, 5001]
+    assert copied == [2, 2]

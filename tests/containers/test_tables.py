@@ -1,9 +1,10 @@
 """Tables and records give the same rows from every container."""
 
 import sqlite3
-from collections import defaultdict, namedtuple
+from collections import Counter, defaultdict, namedtuple
 from contextlib import closing
 from dataclasses import dataclass
+from fractions import Fraction
 from types import MappingProxyType, SimpleNamespace
 
 import numpy as np
@@ -12,6 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import streament as se
 from streament.containers import known_rows, table_batches, to_column
 from streament.containers.chunk import Chunk
 from streament.errors import ColumnError
@@ -43,22 +45,37 @@ def one_reused_dict():
         yield record
 
 
+def polars_batches(columns=COLUMNS):
+    if not hasattr(pl.LazyFrame, "collect_batches"):
+        pytest.skip("this Polars gives no batches")
+    return pl.DataFrame(columns).lazy().collect_batches(chunk_size=1000)
+
+
+def query(text):
+    database = sqlite3.connect(":memory:")
+    database.execute("create table log (ip, count)")
+    database.executemany("insert into log values (?, ?)", ROWS)
+    return database.execute(text)
+
+
 TABLES = {
     "lists": lambda: COLUMNS,
     "mixed": lambda: {"ip": pl.Series(COLUMNS["ip"]), "count": np.array(COLUMNS["count"])},
     "iterators": lambda: {"ip": iter(COLUMNS["ip"]), "count": np.array(COLUMNS["count"])},
     "pandas": lambda: pd.DataFrame(COLUMNS),
     "polars": lambda: pl.DataFrame(COLUMNS),
-    "polars batches": lambda: pl.LazyFrame(COLUMNS).collect_batches(chunk_size=1000),
+    "polars batches": polars_batches,
     "arrow table": lambda: pa.Table.from_batches(in_chunks(pa.table(COLUMNS))),
     "arrow batch": lambda: pa.record_batch(COLUMNS),
     "arrow stream": lambda: pa.table(COLUMNS).to_reader(max_chunksize=1000),
     "structured": lambda: np.array(ROWS, [("ip", "U9"), ("count", "i2")]),
     "chunk": lambda: Chunk({name: to_column(values) for name, values in COLUMNS.items()}, len(ROWS)),
+    "cursor": lambda: query("select count, 0 as other, ip from log"),
     "named tuples": lambda: [Named(count, ip) for ip, count in ROWS],
     "objects": lambda: (Event(*row) for row in ROWS),
     "structured rows": lambda: iter(TABLES["structured"]()),
 }
+WITHOUT_NAMES = ["polars batches", "named tuples", "objects", "structured rows"]  # until they are read
 LOOSE_RECORDS = {
     "tuples": lambda: ROWS,
     "rows as lists": lambda: map(list, ROWS),
@@ -176,3 +193,46 @@ def test_repeated_names_are_refused():
     for table in pd.DataFrame([[1, 2]], columns=["a", "a"]), pa.table([[1], [2]], ["a", "a"]):
         with pytest.raises(ValueError, match="2 columns named 'a'"):
             rows_of(table, ["a"])
+
+
+@pytest.mark.parametrize("kind", [it for it in TABLES if it not in WITHOUT_NAMES])
+def test_a_profile_of_a_table_counts_it(kind):
+    profile = se.Profile(TABLES[kind](), target="count")
+    assert profile["ip", "count"].to_dict() == Counter(ROWS)
+
+
+def test_a_profile_of_names_counts_nothing():
+    names = ["a", "b"]
+    for given in names, dict.fromkeys(names, "text"), np.array(names), pd.Index(names), iter(names):
+        profile = se.Profile(given)
+        assert (profile.columns, profile.total) == (names, 0)
+    assert se.Profile(np.array([[1, 2], [1, 3]]), convert={1: str})[1].to_dict() == {"2": 1, "3": 1}
+
+
+def test_a_cursor_is_matched_by_its_description():
+    assert rows_of(query("select count as COUNT, ip as IP from log"), NAMES) == ROWS
+    assert rows_of(query("select ip, count + 0 from log"), NAMES) == ROWS
+    assert rows_of(query("select count, ip from log"), [1, 0]) == ROWS
+    assert rows_of(query("select count, ip from log limit 0"), NAMES) == []
+    with pytest.raises(ColumnError, match="no column 'count'"):
+        rows_of(query("select count + 0, ip from log"), NAMES)
+    with pytest.raises(ValueError, match="2 columns named 'ip'"):
+        rows_of(query("select ip, ip from log"), ["ip"])
+
+
+def test_polars_objects_are_read_as_values():
+    objects = pl.Series([Fraction(1, 3), Fraction(1, 3), None], dtype=pl.Object)
+    columns = {"o": objects, "s": [{"x": 1}, {"x": 2}, None]}
+    expected = [(Fraction(1, 3), 1), (Fraction(1, 3), 2), (None, None)]
+    assert rows_of(pl.DataFrame(columns), ["o", "s.x"]) == expected
+    assert rows_of(polars_batches(columns), ["o", "s.x"]) == expected
+
+
+def test_a_duckdb_query_is_read_in_batches():
+    with pytest.importorskip("duckdb").connect() as database:
+        text = "select range % 2 as a, 'x' as b from range(2_500_000)"
+        lengths = [len(columns[0]) for columns in table_batches(database.sql(text), ["a"])]
+        assert max(lengths) < sum(lengths) == 2_500_000
+        for rows in database.sql, database.execute:
+            profile = se.Profile(rows(f"{text} limit 4"), pairs=True)
+            assert profile["b", "a"].to_dict() == {("x", 0): 2, ("x", 1): 2}

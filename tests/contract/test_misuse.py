@@ -201,3 +201,37 @@ def test_a_view_does_not_merge_into_a_profile_and_may_repeat_a_column():
     assert profile["a", "b", "a"][1, 2, 1] == 1
     with pytest.raises(TypeError, match="merges with another"):
         profile.merge(profile["a"])
+
+
+def test_value_counts_are_not_taken_for_observations():
+    pd = pytest.importorskip("pandas")
+    letters, numbers = pd.Series(list("abbccc")), pd.Series([1, 2, 2, 3, 3, 3])
+    for counts in [
+        letters.value_counts(),
+        letters.value_counts(sort=False),
+        letters.value_counts(normalize=True),
+        letters.astype("category").value_counts(),
+        letters.astype("string").value_counts(),
+        numbers.value_counts(),
+        numbers.rename("n").value_counts().sort_index(),
+        pd.DataFrame({"a": letters, "b": numbers}).value_counts(),
+    ]:
+        for call in se.entropy, lambda it: se.js_divergence(it, it), se.Histogram("abc").kl_divergence:
+            with pytest.raises(ValueError, match="from_counts"):
+                call(counts)
+        assert se.Histogram.from_counts(counts).entropy() == pytest.approx(se.entropy(letters))
+    with pytest.raises(ValueError, match="from_counts"):
+        se.Histogram(letters.value_counts())
+
+
+def test_a_column_named_count_is_observations():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"count": [7, 5, 9, 5, 7], "day": list("aabbc")})
+    for column in [
+        frame["count"],
+        frame["count"].sort_values(ascending=False, ignore_index=True),
+        frame.loc[frame["count"] < 9, "count"],
+        frame.sort_values("count")["count"],
+        frame.set_index("day")["count"],
+    ]:
+        assert se.entropy(column) == se.entropy(column.tolist())

@@ -143,6 +143,23 @@ cdef class KeyColumn(Column):
         self.spellings |= source.spellings
         self.box = source.box
 
+    @staticmethod
+    def of_rows(Column source not None, rows):
+        """Copies of some of a column's values. A row outside it, such as -1, is missing."""
+        cdef KeyColumn column = KeyColumn()
+        cdef cnp.ndarray positions = np.require(rows, np.int64, ("C", "A"))
+        cdef Key scratch[GROUP]
+        cdef Key* key
+        cdef Py_ssize_t index, row
+        resize(&column.buffer, len(positions), sizeof(Key))
+        for index in range(len(positions)):
+            key, row = <Key*>column.buffer.data + index, (<cnp.int64_t*>cnp.PyArray_DATA(positions))[index]
+            key[0] = source.keys(row, 1, scratch)[0] if 0 <= row < source.length else missing_key()
+            if is_indirect(key[0]):
+                column.arena.keep(key)
+        column.length, column.spellings, column.box = len(positions), source.spellings, source.box
+        return column
+
     @property
     def nbytes(self):
         return self.buffer.size + self.arena.nbytes

@@ -42,7 +42,7 @@ from ..values.keys cimport (
     unsigned_key,
 )
 from ..base.memory cimport reserve
-from ..values.objects cimport key_from_object
+from ..values.objects cimport key_from_identity, key_from_object
 from ..base.signals cimport obey_ctrl_c
 from .exact cimport ExactStore
 from ..formulas.terms cimport Compensated
@@ -186,6 +186,8 @@ cdef int key_of_next(objects, Key* key, list keep_alive) except -1 with gil:
     cdef int spellings = 0
     value = next(objects, None)
     keep_alive.append(value)
+    if isinstance(value, (tuple, frozenset)):  # as it is: a version 1 state may hold (nan, 1) twice
+        return key_from_identity(value, key)
     return key_from_object(value, key, &spellings, keep_alive)
 
 

@@ -41,6 +41,11 @@ from .keys cimport (
 )
 
 
+cdef extern from "Python.h":
+    int Py_EnterRecursiveCall(const char* where) except? -1
+    void Py_LeaveRecursiveCall()
+
+
 cdef object NAIVE_EPOCH = datetime(1970, 1, 1)
 cdef object UTC_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 cdef object MICROSECOND = timedelta(microseconds=1)
@@ -67,8 +72,11 @@ cdef int key_from_object(object value, Key* key, int* spellings, list keep_alive
         spellings[0] |= AS_BOOL
     elif type(value) is bytes:
         key[0] = bytes_key(<bytes>value, len(<bytes>value))
-    elif type(value) is tuple:
-        key_from_identity(value, key)
+    elif isinstance(value, (tuple, frozenset)):
+        plain = with_missing_as_none(value)
+        if plain is not value:
+            keep_alive.append(plain)
+        key_from_identity(plain, key)
     elif not key_from_time(value, key):
         plain = plain_equivalent(value)
         if plain is value:
@@ -76,6 +84,31 @@ cdef int key_from_object(object value, Key* key, int* spellings, list keep_alive
         keep_alive.append(plain)
         return key_from_object(plain, key, spellings, keep_alive)
     return 0
+
+
+cdef object with_missing_as_none(object value):
+    """None if it is missing, a copy if it holds something missing, or else itself. No NaN equals another."""
+    cdef list members = None
+    cdef Py_ssize_t position
+    if type(value) is str or type(value) is int or value is None or type(value) is bool:
+        return value
+    if isinstance(value, (float, date)):
+        return None if value != value else value
+    if not isinstance(value, (tuple, frozenset)):
+        plain = plain_equivalent(value)
+        return None if plain is None or type(plain) is float and plain != plain else value
+    Py_EnterRecursiveCall(" in a nested tuple")
+    try:
+        for position, member in enumerate(value):
+            plain = with_missing_as_none(member)
+            if plain is not member:
+                members = members or list(value)
+                members[position] = plain
+    finally:
+        Py_LeaveRecursiveCall()
+    if members is None:
+        return value
+    return tuple(members) if isinstance(value, tuple) else frozenset(members)
 
 
 cdef int key_from_identity(object value, Key* key) except -1:
