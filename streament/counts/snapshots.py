@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..errors import DataError
@@ -13,7 +13,7 @@ from ..state.snapshot import Metadata, Snapshot, field, integer_field, list_fiel
 from .counts import Counts
 from .likeness import provenance_of
 from .options import Options, parse_options
-from .variables import Variables, as_names, stored_order
+from .variables import Names, Variables, as_names, stored_order
 
 
 def save_counts(counts: Counts, path: str | os.PathLike[str]) -> None:
@@ -65,6 +65,16 @@ def unpack(snapshot: Snapshot) -> Counts:
     if "provenance" in metadata:
         counts.provenance = remarks.unpack_provenance(snapshot, field(metadata, "provenance", dict))
     return counts
+
+
+def retract(counts: Counts, names: Names, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Take rows of these columns out of exact, whole counts. One that they lack is passed over."""
+    if rows:
+        order = [names.index(name) for name in counts.variables.stored]
+        with counts.lock:
+            taken = stores.take_out(counts.store, [[row[at] for row in rows] for at in order])
+            counts.store = unpack(pack(counts, Snapshot())).store  # which sums the counts anew
+            counts.provenance = counts.provenance._replace(rows=max(counts.provenance.rows - taken, 0))
 
 
 def _store_form(options: Options) -> tuple[Callable[..., Metadata], Callable[..., None]]:

@@ -68,6 +68,7 @@ class Scan:
         reading = {name: value for name, value in options.items() if name in ReadOptions._fields}
         self.request = parse_request(columns, reading, target)
         self.options = parse_options(**{name: options[name] for name in _STORE_OPTIONS if name in options})
+        self.statistics: Sequence[ReadStatistics] = ()  # of each file, once it has finished
         self._pairs = options.get("pairs", False)
         self.sources = rotations_in_order(expand(source)) if self.options.forgets else expand(source)
 
@@ -104,6 +105,7 @@ class Scan:
     def finish(self, plan: Plan, counts: Counts, files: Sequence[ReadStatistics]) -> Counts:
         notes, counts.skipped = conclude(plan, files)
         counts.notes = [*notes, *_letter_case_notes(counts)]
+        self.statistics = files
         places = tuple(Place(*file.position) for file in files if file.position and file.rows)
         rows = int(counts.store.total())
         counts.provenance = Provenance(frozenset([filter_steps(plan.options)]), places=places, rows=rows)

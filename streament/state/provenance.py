@@ -1,5 +1,6 @@
 """What a state knows of where its rows came from, and how they were read."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..base.messages import Message
@@ -16,7 +17,7 @@ class Place(NamedTuple):
     head: int
     tail: int
     checksum: int = NO_CHECKSUM  # of all the bytes before it, which a scan does not stop to compute
-    is_waiting: bool = False  # the bytes after the last whole record were not counted
+    waiting: int = 0  # how many of the last bytes were a record that was cut short, and was not counted
 
     @property
     def position(self) -> tuple[int, int, int]:
@@ -48,6 +49,12 @@ class Provenance(NamedTuple):
             tuple(dict.fromkeys([*self.states, *other.states, *files])),
             files[0] if files else None,
         )
+
+    def read_on_from(self, starts: Sequence[Place]) -> "Provenance":
+        """Later places take over from these, so that a log has one however often it grows."""
+        left = set(starts)
+        places = tuple(place for place in self.places if place not in left)
+        return self._replace(places=places, earlier_places=(*self.earlier_places, *starts)[-_EARLIER_PLACES:])
 
     def filter_difference(self, other: "Provenance") -> Message | None:
         if not (self.filters and other.filters):

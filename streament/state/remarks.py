@@ -89,8 +89,6 @@ def _take_places(snapshot: Snapshot, name: str) -> tuple[Place, ...]:
     require(len(numbers) % width == 0, f"{name} has the wrong length")
     places = tuple(Place(*numbers[start : start + width]) for start in range(0, len(numbers), width))
     for place in places:
-        is_possible = (
-            0 < place.offset < 2**63 and place.checksum <= NO_CHECKSUM and place.is_waiting in (0, 1)
-        )
+        is_possible = 0 < place.offset < 2**63 and place.checksum <= NO_CHECKSUM and place.waiting < 2**63
         require(is_possible, f"{name} holds an impossible place")
     return places

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.columns.column import CodedColumn, KeyColumn
+from .._kernels.columns.objects import ObjectColumn
 from .._kernels.stores import packing
 from .._kernels.stores.decay import Decay
 from .._kernels.stores.exact import ExactStore
@@ -112,6 +113,33 @@ def unpack_counts(snapshot: Snapshot, store: ExactStore, metadata: Metadata) -> 
             difference = packing.stored_counts(store, member).copy()
             np.subtract.at(difference, run, counts)
             require(np.abs(difference).max() <= _tolerance(total), "a joint disagrees with its columns")
+
+
+def take_out(store: ExactStore, columns: list[list[Any]]) -> int:
+    """Lower the stored counts by those of these rows that they have. The store is then only fit to pack."""
+    store.catch_up()
+    ids = [ObjectColumn(values).encode(it) for values, it in zip(columns, store.dictionaries, strict=True)]
+    cells = list(ids)
+    counts = [packing.stored_counts(store, variable) for variable in range(store.variable_count)]
+    for variable, members in enumerate(store.joints, store.width):
+        occupied = np.flatnonzero(counts[variable])
+        runs, keys = (
+            packing.joint_ids(store, variable, occupied),
+            [ids[member].tolist() for member in members],
+        )
+        near = np.logical_and.reduce([np.isin(run, key) for run, key in zip(runs, keys, strict=True)])
+        cell_of = dict(
+            zip(zip(*(run[near].tolist() for run in runs), strict=True), occupied[near], strict=True)
+        )
+        cells.append(np.array([cell_of.get(key, len(counts[variable])) for key in zip(*keys, strict=True)]))
+    taken = 0
+    for row in zip(*cells, strict=True):
+        if all(cell < len(own) and own[cell] for own, cell in zip(counts, row, strict=True)):
+            taken += 1
+            for own, cell in zip(counts, row, strict=True):
+                own[cell] -= 1
+    packing.restore_total(store, int(store.total()) - taken)
+    return taken
 
 
 def _unpack_total(store: ExactStore, metadata: Metadata) -> float:

@@ -95,7 +95,7 @@ def _losses(file: ReadStatistics) -> Iterator[str]:
     if file.skipped:
         lines = listed([str(line) for line in file.skipped_lines], _LINES_SHOWN)
         where = f"lines {lines}" if file.skipped > 1 else f"line {lines}"
-        loss = f"skipped {counted(file.skipped, 'malformed line')} ({where}); "
+        loss = f"skipped {counted(file.skipped, 'malformed line')}" + (f" ({where}); " if lines else "; ")
         yield Message(loss, Option("bad_rows", "error"), " shows the cause")
     if file.timeless:
         yield f"skipped {counted(file.timeless, 'row')} without a time that can be read"

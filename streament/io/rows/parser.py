@@ -144,8 +144,11 @@ class Parser:
         if self._encoding != UTF8:
             self._statistics.notes = [encoding_note(self._encoding)]
 
+    def pending_bytes(self) -> bytes:
+        return self._buffer[self._start : self._stop].tobytes()
+
     def pending_line_ends(self) -> int:
-        return self._buffer[self._start : self._stop].tobytes().count(b"\n")
+        return self.pending_bytes().count(b"\n")
 
     def drop_line(self) -> None:
         """Give up on the first pending line, also on the part of it that is yet to come."""

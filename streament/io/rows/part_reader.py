@@ -1,6 +1,7 @@
 """Turns one part of a source into rows."""
 
 import io
+import math
 from collections import deque
 from collections.abc import Callable, Generator
 from functools import partial
@@ -12,7 +13,7 @@ from ..formats.layout import Layout
 from ..sources import streams
 from ..sources.position import Tracker
 from ..sources.streams import Stream
-from .parser import Context
+from .parser import Context, Parser
 from .parts import Part
 from .selection import Rows, Selection
 from .statistics import ReadStatistics
@@ -55,16 +56,40 @@ class PartReader:
         finally:
             part.close()
 
+    def _parser(
+        self,
+        layout: Layout,
+        line: int | None,
+        span: tuple[int, float],
+        look_ahead: Callable[[int], bytes] | None,
+    ) -> Any:
+        source, resumptions = self._part.source, self._selection.plan.request.resumptions
+        parser_at = partial(new_parser, source, layout, self._selection)
+        parser = parser_at(line, self._part.context)
+        parser.look_ahead = look_ahead
+        if not resumptions or source.name not in resumptions:
+            return parser
+        from .resumption import ResumingParser
+
+        return ResumingParser(parser, parser_at, resumptions[source.name], span)
+
+    def _finish(self, parser: Any) -> Generator[Rows, None, None]:
+        if not isinstance(parser, Parser):
+            yield parser.advance(0)
+            yield parser.finish()
+
     def _read_stream(self, stream: Stream, layout: Layout) -> Generator[Rows, None, None]:
-        parser = new_parser(stream.source, layout, self._selection, None, Context())
+        waiting = deque[bytes]()
+        blocks = stream.blocks(self._ahead)
+        look_ahead = None if stream.ended else partial(_peek_at_blocks, blocks, waiting)
+        parser = self._parser(layout, None, (0, math.inf), look_ahead)
         tracker = Tracker()
         if stream.ended:
             tracker.add(stream.head)
             yield parser.feed(stream.head, True)
             self._advance(stream.taken)
         else:
-            reported, blocks, waiting = 0, stream.blocks(self._ahead), deque[bytes]()
-            parser.look_ahead = partial(_peek_at_blocks, blocks, waiting)
+            reported = 0
             try:
                 while block := waiting.popleft() if waiting else next(blocks, b""):
                     tracker.add(block)
@@ -75,19 +100,19 @@ class PartReader:
             finally:
                 blocks.close()
             yield parser.feed(b"", True)
+        yield from self._finish(parser)
         self.statistics = parser.statistics()
         self.statistics.position = tracker.position()
 
     def _read_range(self, position: int, stop: int, layout: Layout) -> Generator[Rows, None, None]:
         part, source = self._part, self._part.source
-        parser = new_parser(source, layout, self._selection, part.line, part.context)
-        is_last = stop == source.size
+        span, is_last = (position, stop), stop == source.size
         if not is_last:
             stop += 1  # the next range's first byte shows that a carriage return was a whole line end
         self._advance(0 if part.continues else position)
         with source.open() as file:
             file.seek(position)
-            parser.look_ahead = partial(_peek_at_file, file)
+            parser = self._parser(layout, part.line, span, partial(_peek_at_file, file))
             while position < stop:
                 size = file.readinto(
                     parser.space(min(_BLOCKS_AT_ONCE * streams.BLOCK_BYTES, stop - position))
@@ -99,6 +124,8 @@ class PartReader:
                 self._advance(size)
             if parser.pending > 1:  # a long record may have put off the last scan
                 yield parser.advance(0)
+            if is_last:
+                yield from self._finish(parser)
             end = Tracker.at(file, stop).position() if is_last else None
         self.statistics, self.end, self.context = parser.statistics(), stop - parser.pending, parser.context
         self.statistics.position = end

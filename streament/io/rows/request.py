@@ -10,10 +10,20 @@ Variable: TypeAlias = str | tuple[str, ...]
 Columns: TypeAlias = str | Iterable[str | Sequence[str]] | None
 
 
+class Resumption(NamedTuple):
+    """How to read a file that is added to a state."""
+
+    offset: int  # the bytes before it were read when the file ended there
+    waiting: int  # but this many of the last ones were not counted
+    can_retract: bool
+    may_grow: bool
+
+
 class Request(NamedTuple):
     variables: tuple[Variable, ...] | None  # None means all but the excluded ones
     options: ReadOptions
     target: str | None = None  # is read too, under the caller's spelling
+    resumptions: Mapping[str, Resumption] | None = None  # by the name of a source
 
 
 def parse_request(columns: Columns, options: Mapping[str, Any], target: str | None = None) -> Request:

@@ -22,6 +22,8 @@ class ReadStatistics:
     notes: Sequence[str] = ()
     seen: frozenset[str] = frozenset()  # the requested columns that occurred
     position: Position | None = None  # of the file's end, if this range reaches it
+    retracted: Sequence[tuple[object, ...]] = ()  # rows of an earlier read, which this one has counted again
+    waiting = 0  # bytes at the end that are a record cut short
 
     def __init__(self, name: str, layout: Layout | None) -> None:
         self.name, self.layout = name, layout
@@ -49,5 +51,6 @@ class ReadStatistics:
         self.last_row = later.last_row or self.last_row
         self.notes = list(dict.fromkeys([*self.notes, *later.notes]))
         self.seen |= later.seen
-        self.position = later.position
+        self.position, self.waiting = later.position, later.waiting
+        self.retracted = [*self.retracted, *later.retracted]
         self.is_text = later.is_text | self.is_text
