@@ -41,7 +41,8 @@ def _could_be_probabilities(values: list[Any]) -> bool:
 
 def refuse_value_counts(values: Any) -> None:
     """pandas names the result of value_counts() "count", and puts the values in its index."""
-    if not (is_a(values, "pandas", "Series") and isinstance(values.name, str) and values.name == "count"):
+    name = getattr(values, "name", None)
+    if not (isinstance(name, str) and name == "count" and is_a(values, "pandas", "Series")):
         return
     index = values.index
     if values.dtype.kind not in "iu" or is_a(index, "pandas", "RangeIndex") or not index.is_unique:

@@ -2,12 +2,14 @@
 
 import sys
 from datetime import UTC, date, datetime, timedelta
-from numbers import Number
+from numbers import Number, Rational
 
 import numpy as np
 
+from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
+from libc.math cimport isnan
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
@@ -46,6 +48,8 @@ cdef extern from "Python.h":
     void Py_LeaveRecursiveCall()
 
 
+cdef set NEVER_MISSING = set()  # types seen in tuples, since asking is slower than counting
+cdef Py_ssize_t MOST_TYPES = 256
 cdef object NAIVE_EPOCH = datetime(1970, 1, 1)
 cdef object UTC_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 cdef object MICROSECOND = timedelta(microseconds=1)
@@ -88,27 +92,47 @@ cdef int key_from_object(object value, Key* key, int* spellings, list keep_alive
 
 cdef object with_missing_as_none(object value):
     """None if it is missing, a copy if it holds something missing, or else itself. No NaN equals another."""
-    cdef list members = None
     cdef Py_ssize_t position
-    if type(value) is str or type(value) is int or value is None or type(value) is bool:
+    if type(value) is tuple:
+        for position in range(len(<tuple>value)):
+            if not is_surely_kept((<tuple>value)[position]):
+                break
+        else:
+            return value
+    elif is_surely_kept(value):
         return value
-    if isinstance(value, (float, date)):
-        return None if value != value else value
-    if not isinstance(value, (tuple, frozenset)):
+    elif not isinstance(value, (tuple, frozenset)):
         plain = plain_equivalent(value)
         return None if plain is None or type(plain) is float and plain != plain else value
     Py_EnterRecursiveCall(" in a nested tuple")
     try:
-        for position, member in enumerate(value):
-            plain = with_missing_as_none(member)
-            if plain is not member:
-                members = members or list(value)
-                members[position] = plain
+        members = [with_missing_as_none(member) for member in value]
     finally:
         Py_LeaveRecursiveCall()
-    if members is None:
-        return value
-    return tuple(members) if isinstance(value, tuple) else frozenset(members)
+    for position, member in enumerate(value):
+        if member is not members[position]:
+            return tuple(members) if isinstance(value, tuple) else frozenset(members)
+    return value
+
+
+cdef inline bint is_surely_kept(object value) except -1:
+    if type(value) is str or type(value) is int or value is None:
+        return True
+    if isinstance(value, float):
+        return not isnan(PyFloat_AS_DOUBLE(value))
+    if type(value) in NEVER_MISSING:
+        return True
+    if len(NEVER_MISSING) < MOST_TYPES and not can_be_missing(type(value)):
+        NEVER_MISSING.add(type(value))
+    return False
+
+
+cdef bint can_be_missing(object kind) except -1:
+    if issubclass(kind, (tuple, frozenset, np.ndarray, np.datetime64, np.timedelta64)):
+        return True
+    if issubclass(kind, Number):
+        return not issubclass(kind, Rational)
+    return kind.__name__ in ("NAType", "NaTType") or kind.__module__ == "pyarrow.lib"
 
 
 cdef int key_from_identity(object value, Key* key) except -1:

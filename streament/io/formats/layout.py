@@ -77,6 +77,7 @@ class Layout(NamedTuple):
     table: Table | None = None  # of CSV
     preamble: bytes = b""  # of CSV with a header: another file that starts with this has the same layout
     footer: Any = None  # of Parquet
+    positions: Sequence[int] = ()  # of Parquet: where each name is among the stored columns
 
     def find(self, name: str) -> str | None:
         """This file's spelling of a column, if its head shows that it may have it."""

@@ -50,8 +50,8 @@ def describe(layout: Layout, stream: Stream) -> Layout:
     """The layout with its columns and footer."""
     parquet = import_extra("pyarrow.parquet", "parquet")
     with _opened(stream, stream.source) as file:
-        footer = parquet.ParquetFile(file).metadata
-        leaves = _leaves_of(footer)
+        reader = parquet.ParquetFile(file)
+        leaves = [leaf for field in reader.schema_arrow for leaf in _leaves(field, field.name)]
     positions = _positions(leaves)
     notes = [f"{it.name!r} holds {it.unreadable}, and was left out" for it in leaves if it.unreadable]
     notes += [
@@ -59,30 +59,27 @@ def describe(layout: Layout, stream: Stream) -> Layout:
         for name, position in positions.items()
         if name != leaves[position].name
     ]
-    names = sorted(positions, key=positions.__getitem__)
-    return layout._replace(names=names, notes=list(dict.fromkeys(notes)), footer=footer)
+    return layout._replace(
+        names=sorted(positions, key=positions.__getitem__),
+        notes=list(dict.fromkeys(notes)),
+        footer=reader.metadata,
+        positions=sorted(positions.values()),
+    )
 
 
-def _leaves_of(footer: Any) -> list[_Leaf]:
-    return [
-        it for field in footer.schema.to_arrow_schema() for it in _leaves(field, _Leaf(field.name, 0, None))
-    ]
-
-
-def _leaves(field: Any, leaf: _Leaf) -> Iterator[_Leaf]:
+def _leaves(field: Any, name: str, depth: int = 0, unreadable: str | None = None) -> Iterator[_Leaf]:
     kind = getattr(field.type, "storage_type", field.type)
     if not kind.num_fields:
-        yield leaf
+        yield _Leaf(name, depth, unreadable)
         return
     # pyarrow knows pandas' types only once pandas has used them. Until then they are in the metadata.
     extension = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
     if getattr(field.type, "extension_name", extension) == "pandas.interval":
-        leaf = leaf._replace(unreadable=leaf.unreadable or "pandas intervals, which have two parts")
+        unreadable = unreadable or "pandas intervals, which have two parts"
     elif not str(kind).startswith("struct<"):
-        leaf = leaf._replace(unreadable=leaf.unreadable or "lists or maps, which are no categories")
+        unreadable = unreadable or "lists or maps, which are no categories"
     for child in map(kind.field, range(kind.num_fields)):
-        inner = leaf if leaf.unreadable else _Leaf(f"{leaf.name}.{child.name}", leaf.depth + 1, None)
-        yield from _leaves(child, inner)
+        yield from _leaves(child, name if unreadable else f"{name}.{child.name}", depth + 1, unreadable)
 
 
 def _positions(leaves: list[_Leaf]) -> dict[str, int]:
@@ -93,10 +90,10 @@ def _positions(leaves: list[_Leaf]) -> dict[str, int]:
 
 
 def read_row_groups(
-    source: Source, stream: Stream | None, footer: Any, groups: range, fields: list[str]
+    source: Source, stream: Stream | None, layout: Layout, groups: range, fields: list[str]
 ) -> Iterator[list[Column]]:
     """The fields, a batch of rows at a time."""
-    parquet = import_extra("pyarrow.parquet", "parquet")
+    parquet, footer = import_extra("pyarrow.parquet", "parquet"), layout.footer
     with _opened(stream, source) as file:
 
         @cache
@@ -111,7 +108,7 @@ def read_row_groups(
                 page_checksum_verification=True,
             ).reader
 
-        position_of = _positions(_leaves_of(footer))
+        position_of = dict(zip(layout.names, layout.positions, strict=True))
         wanted = sorted(position_of[field] for field in fields)
         int96 = [position for position in wanted if footer.schema.column(position).physical_type == "INT96"]
         for group in groups:
@@ -156,8 +153,8 @@ def _exact_times(microseconds: Any, nanoseconds: Any) -> Column:
     coarse, fine = (
         np.frombuffer(it.buffers()[1], np.int64, len(it), 8 * it.offset) for it in (microseconds, nanoseconds)
     )
-    is_finer = (fine != coarse * 1000) & (fine // 1000 == coarse)
-    if not is_finer.any():
+    if np.array_equal(fine, coarse * 1000):  # which wraps around alike
         return to_column(microseconds)
+    fits_nanoseconds = fine // 1000 == coarse
     both = ChainColumn([to_column(microseconds), to_column(nanoseconds)])
-    return both.take(np.arange(len(coarse)) + is_finer * len(coarse))
+    return both.take(np.arange(len(coarse)) + fits_nanoseconds * len(coarse))

@@ -138,7 +138,7 @@ class PartReader:
         self.statistics = ReadStatistics(part.source.name, layout)
         groups = range(*part.span) if part.span else range(footer.num_row_groups)
         above = sum(footer.row_group(group).num_rows for group in range(groups.start))
-        for columns in read_row_groups(part.source, part.stream, footer, groups, selection.fields):
+        for columns in read_row_groups(part.source, part.stream, layout, groups, selection.fields):
             if selection.cleaner.has_markers:
                 columns = [selection.cleaner.blank_out(KeyColumn(column)) for column in columns]
             size, place = len(columns[0]), partial(_row_number, above + self.statistics.rows)
