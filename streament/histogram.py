@@ -64,7 +64,7 @@ class Histogram(ValueEvents, Accumulator):
         """Count an iterable or an array of values. A mapping, or another histogram, gives their counts."""
         counts = self._writable()
         at_hand = weights is None and times is None and type(xs) in AT_HAND
-        if not (at_hand and counts.count_few((to_column(xs),))):
+        if not (at_hand and counts.count_few((xs,), to_column)):
             counts.update(batches_for(counts, xs, weights, times))
 
     def _reader(self) -> Reader:
@@ -73,6 +73,8 @@ class Histogram(ValueEvents, Accumulator):
     @property
     def total(self) -> float:
         """The weight of all that is counted. Under missing="drop", missing values are not."""
+        if self._counts.options.missing != "drop" and not self._counts.store.is_float:
+            return self._counts.total
         with self._counts.lock:
             return self._reader().total()
 

@@ -67,7 +67,7 @@ class Profile(RecordEvents, Accumulator):
         counts = self._counts
         if type(xs) is dict and weights is None and times is None and not counts.convert:
             columns = tuple(map(xs.get, counts.variables.stored))
-            if AT_HAND.issuperset(map(type, columns)) and counts.count_few(tuple(map(to_column, columns))):
+            if AT_HAND.issuperset(map(type, columns)) and counts.count_few(columns, to_column):
                 return
         counts.update(batches_for(counts, xs, weights, times))
 

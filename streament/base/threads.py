@@ -1,10 +1,14 @@
 """Runs a few tasks side by side, on threads that end with the call."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Protocol, Self, TypeVar
+
+from ..errors import UsageError
+from .cgroups import cpu_quotas
 
 
 class Mergeable(Protocol):
@@ -19,9 +23,24 @@ M = TypeVar("M", bound=Mergeable)
 
 
 def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """How many threads a call may use unless it is told."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return capped(math.ceil(min(cores, _cpu_quota())))
+
+
+@cache
+def _cpu_quota() -> float:
+    return min(cpu_quotas("/"), default=math.inf)
+
+
+def capped(threads: int) -> int:
+    """No more than STREAMENT_THREADS allows."""
+    cap = os.environ.get("STREAMENT_THREADS", "").strip()
+    if not cap:
+        return threads
+    if not cap.isdecimal() or int(cap) < 1:
+        raise UsageError(f"STREAMENT_THREADS must be a whole number of at least 1, not {cap!r}")
+    return min(threads, int(cap))
 
 
 def count_apart(total: M, shares: Sequence[Callable[[M], object]], stop: threading.Event) -> None:

@@ -5,7 +5,7 @@ from typing import Any, Self, TypeVar
 
 from numpy.typing import NDArray
 
-from .._kernels.events.accumulator import READ_ONLY, Events
+from .._kernels.events.accumulator import READ_ONLY, Events, RecordEvents
 from .._kernels.stores.forgetting import Forgetting
 from .._kernels.stores.weights import checked_weights
 from .._kernels.times.instants import instant
@@ -14,6 +14,7 @@ from .counts import Counts
 from .distribution import Distribution
 from .feed import Batch
 from .options import Options
+from .running_sum import RunningSum, sum_of
 from .variables import UNNAMED, Names
 
 
@@ -21,6 +22,7 @@ class Accumulator(Events):
     """The public face of a `Counts`: its own or, for a view, some columns of a profile's."""
 
     _counts: Counts
+    _sum: RunningSum | None
 
     def _writable(self) -> Counts:
         if self._view is not None:
@@ -30,7 +32,7 @@ class Accumulator(Events):
     def _standalone(self) -> Counts:
         """Its counts or, for a view, a copy of what it shows that no longer forgets."""
         if self._view is None:
-            return self._counts
+            return self._counts.at_rest()
         shown = distribution_of(self, "copying a histogram's counts")
         counts = Counts(UNNAMED, Options(missing=self._counts.options.missing))
         counts.update([Batch([shown.column()], checked_weights(shown.counts))])
@@ -71,14 +73,22 @@ class Accumulator(Events):
 
     def merge(self, other: Self) -> Self:
         """Add another's counts to this one, in place, and return it. On an error neither changes."""
-        counts = self._writable()
-        if not isinstance(other, Accumulator) or is_profile(self) != is_profile(other):
-            raise TypeError(f"a {type(self).__name__} merges with another, not with {type(other).__name__}")
-        counts.merge(other._standalone())
+        self._writable().merge(self._part(other))
         return self
 
+    def _part(self, other: object) -> Counts:
+        """The counts of another that is to be added."""
+        if not isinstance(other, Accumulator) or is_profile(self) != is_profile(other):
+            raise TypeError(f"a {type(self).__name__} merges with another, not with {type(other).__name__}")
+        return other._standalone()
+
     def __add__(self, other: Self) -> Self:
-        return self.copy().merge(other) if isinstance(other, Accumulator) else NotImplemented
+        if not isinstance(other, Accumulator):
+            return NotImplemented
+        part, running = self._part(other), self._sum
+        total = type(self).__new__(type(self))
+        total._sum = sum_of(self._standalone(), part) if running is None else running.plus(part)
+        return total
 
     def __radd__(self, other: int) -> Self:
         return self.copy() if type(other) is int and other == 0 else NotImplemented  # as sum() starts
@@ -129,7 +139,7 @@ def is_view(accumulator: Accumulator) -> bool:
 
 
 def is_profile(accumulator: Accumulator) -> bool:
-    return accumulator._view is None and accumulator._counts.variables.is_named
+    return isinstance(accumulator, RecordEvents)
 
 
 def distribution_of(histogram: Accumulator, purpose: str) -> Distribution:

@@ -87,12 +87,19 @@ class Counts(LockedStore):
 
     def reader(self, names: Names) -> Reader:
         """The counts of these columns as they are now. The caller holds the lock while it reads them."""
+        if self.store.busy:
+            return self.copy().reader(names)
         self.store.refresh()
         variable = self.variables.variable_of(names)
         if variable is None or not names:
             variable = self.variables.find(names)[0]
         kind = ExactReader if sketch_of(self.store, variable) is None else SketchReader
         return kind(self.store, self.variables, names, variable)
+
+    def at_rest(self) -> "Counts":
+        """Itself or, for a signal handler in the middle of a change, a copy that reads may rearrange."""
+        with self.lock:
+            return self.copy() if self.store.busy else self
 
     def distribution(self, names: Names, purpose: str) -> Distribution:
         """A snapshot, which can be read without the lock."""
@@ -127,6 +134,18 @@ class Counts(LockedStore):
                 (count or self.feed)(feed, batch)
         except BaseException as error:
             raise self._with_rows_counted(error, feed) from error.__cause__
+
+    def count_rest(self, columns: Sequence[Column], error: BaseException) -> None:
+        """End, as `update` would, a short batch that stopped on an error after some of its rows."""
+        feed, batch = Feed(), Batch(columns)
+        feed.counted = self.store.rows_counted
+        try:
+            if not isinstance(error, TypeError) or feed.counted == batch.rows:
+                feed.failed_stores.append(self.store)
+                raise error
+            feed.count(self.store, batch.slice(feed.counted, batch.rows))
+        except BaseException as last:
+            raise self._with_rows_counted(last, feed) from last.__cause__
 
     def feed(self, feed: Feed, batch: Batch) -> None:
         """Convert and count one batch, whose columns are in the order of `names`."""

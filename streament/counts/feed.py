@@ -87,7 +87,8 @@ class Feed:
             self.failed_stores.append(self._store)
             raise
         finally:
-            self.counted += self._store.rows_counted
+            if not self._store.busy:  # or the rows are those of a change that this one interrupted
+                self.counted += self._store.rows_counted
 
     def _count_within_budget(self, store: Budget, batch: Batch) -> None:
         """In rounds so short that even all new values keep the helpers to their allowance."""

@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Hashable, Iterable
 from copy import copy
+from functools import cached_property
 from itertools import combinations
 
 from ..base.messages import Message, Option
 from ..errors import ColumnError
 
 Names = tuple[Hashable, ...]
+
+MOST_PAIRED_COLUMNS = 1000
 
 
 def as_names(columns: object) -> Names:
@@ -55,6 +58,11 @@ class Variables:
         joints = {self._members(group) for group in groups}
         if target is not None:
             joints.update(self._members((name, target)) for name in self.names)
+        if pairs and len(self.names) > MOST_PAIRED_COLUMNS:
+            cause = f" takes at most {MOST_PAIRED_COLUMNS:,} columns, not {len(self.names):,}"
+            raise ValueError(
+                Message(Option("pairs", True), f"{cause}; name fewer, or pass ", Option("target"))
+            )
         if pairs:
             joints.update(combinations(range(len(self.names)), 2))
         self.joints = tuple(sorted(members for members in joints if len(members) > 1))
@@ -88,8 +96,18 @@ class Variables:
         if (variable := self.variable_of(names)) is not None:
             return variable
         wanted = set(self._members(names))
-        supersets = [joint for joint in self.joints if wanted.issubset(joint)]
+        candidates = min((self._joints_of[position] for position in wanted), key=len, default=self.joints)
+        supersets = [joint for joint in candidates if wanted.issubset(joint)]
         return self._variable_by_members[min(supersets, key=len)] if supersets else None
+
+    @cached_property
+    def _joints_of(self) -> list[list[tuple[int, ...]]]:
+        """By position, the joints that hold a column."""
+        joints_of: list[list[tuple[int, ...]]] = [[] for _ in self.names]
+        for joint in self.joints:
+            for position in joint:
+                joints_of[position].append(joint)
+        return joints_of
 
     def find(self, names: Names) -> tuple[int, list[int]]:
         """The smallest variable that holds these columns, and each one's place in it."""
@@ -108,7 +126,7 @@ class Variables:
 
     def holds(self, names: Names) -> bool:
         """Whether these columns are counted together."""
-        return bool(names) and set(names) <= set(self.names) and self.covering(names) is not None
+        return bool(names) and set(names) <= self.position_of.keys() and self.covering(names) is not None
 
     def tracked(self) -> list[Hashable]:
         """The declared columns and tuples, and then the joints that `target=` or `pairs=` added."""

@@ -19,6 +19,9 @@ _Z95 = 1.959963984540054
 _MOST_UNSEEN = 0.25
 # Extrapolation falls short on heavy tails. This many times its size is allowed on top.
 _TAIL_ALLOWANCE = 2.0
+# With these, exact enumeration finds at least 93% coverage for sources of up to five values.
+_UNSEEN_EVENTS = 2
+_UNSEEN_VALUES = 4
 
 
 class Estimate(NamedTuple):
@@ -79,7 +82,7 @@ def estimate(counts: CountArray, method: str = "plugin") -> Estimate:
     reference_error = max(reference_error, stderr)
     if method in ("chao-shen", "chao-wang-jost"):  # Both extrapolate from the rarest values.
         stderr = reference_error
-    low = snap(min(value - _Z95 * stderr, reference - _Z95 * reference_error))
+    low = snap(min(value - _Z95 * stderr, reference - _Z95 * reference_error) - _curvature(groups.total))
     if groups.seen(1) > _MOST_UNSEEN * groups.total:  # Good (1953): singletons estimate the unseen share.
         return Estimate(value, stderr, low, math.inf)
     allowance = _TAIL_ALLOWANCE * extrapolated(groups) / LN2 + _unseen_entropy(groups.total)
@@ -96,14 +99,23 @@ def _standard_error(groups: Groups) -> float:
     return math.sqrt(spread / groups.total + (groups.distinct - 1) / (2 * groups.total**2)) / LN2
 
 
+def _curvature(total: float) -> float:
+    """What shares that are 1.96 standard errors off lose beyond the slope: z^2 / (2 total) nats.
+
+    Entropy is concave, so a sample that is more even than its source has too small a standard error.
+    """
+    return _Z95**2 / (2 * total) / LN2
+
+
 def _unseen_entropy(total: float) -> float:
-    """What one more event of a new value would add: a sample with no singletons may still lack one."""
-    return math.log2(math.e * total) / total
+    """What a few events of a new value would add: a sample with no singletons may still lack one."""
+    share = _UNSEEN_EVENTS / total
+    return share * math.log2(math.e / share)
 
 
 def _constant_high(total: float) -> float:
-    """The entropy if a second value had the largest share that escapes so many draws one time in 20."""
+    """The entropy if other values held the largest share that escapes so many draws one time in 20."""
     unseen = -math.expm1(math.log(0.05) / total) if total else 1.0
     if unseen > _MOST_UNSEEN:
         return math.inf
-    return entropy_bits(np.array([unseen, 1 - unseen]))
+    return entropy_bits(np.array([1 - unseen, *[unseen / _UNSEEN_VALUES] * _UNSEEN_VALUES]))

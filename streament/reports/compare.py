@@ -30,15 +30,17 @@ def compare(counts: Counts, baseline: Counts, base: float) -> Report:
     shared = [variable for variable in ours.declared if theirs.holds(as_names(variable))]
     if not shared:
         raise ColumnError(f"no column is on both sides: {list(ours.names)} against {list(theirs.names)}")
+    dropped = theirs.position_of.keys() - ours.position_of.keys()
     one_sided = {
-        "not in the baseline": [variable for variable in ours.declared if variable not in shared],
-        "only in the baseline": [it for it in theirs.declared if it in theirs.names and it not in ours.names],
+        "not in the baseline": [it for it in ours.declared if not theirs.holds(as_names(it))],
+        "only in the baseline": [it for it in theirs.declared if it in dropped],
     }
     notes = [f"{where}, so not compared: {names}" for where, names in one_sided.items() if names]
     estimates = [it for it in shared if not all(side.is_exact(as_names(it)) for side in (counts, baseline))]
     if estimates:
         notes.append(left_out_note(estimates, "compared"))
-    rows = [_row(counts, baseline, it, base, notes) for it in shared if it not in estimates]
+    left_out = set(estimates)
+    rows = [_row(counts, baseline, it, base, notes) for it in shared if it not in left_out]
     return Report(COLUMNS, sorted(rows, key=itemgetter(COLUMNS.index("adjusted_js")), reverse=True), notes)
 
 

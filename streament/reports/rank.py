@@ -49,7 +49,7 @@ def rank(counts: Counts, target: Hashable, base: float) -> Report:
     tracked = [variable for variable in others if variables.holds(as_names(variable) + label)]
     if others and not tracked:
         variables.find(as_names(others[0]) + label)
-    untracked = [name for name in others if name not in tracked and not isinstance(name, tuple)]
+    untracked = [it for it in others if not (isinstance(it, tuple) or variables.holds((it, *label)))]
     notes: list[str] = []
     if untracked:
         cause = f"not tracked with {target!r}, so not ranked: {untracked}"
@@ -60,7 +60,7 @@ def rank(counts: Counts, target: Hashable, base: float) -> Report:
         estimates = [variable for variable in tracked if not counts.is_exact(as_names(variable) + label)]
         if estimates:
             notes.append(left_out_note(estimates, "ranked"))
-        for variable in (variable for variable in tracked if variable not in estimates):
+        for variable in (it for it in tracked if counts.is_exact(as_names(it) + label)):
             association = Association(counts, as_names(variable), label, "rank")
             total = counts.store.total()  # only now, since the wall clock may just have moved a window
             complete = association.rows / total if total else 0.0

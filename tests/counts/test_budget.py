@@ -113,7 +113,7 @@ def test_estimate_and_repr_show_the_interval(mixed):
         (lambda p: p.entropy_by("label", by="id"), "entropy_by"),
         (lambda p: p.adjusted_mutual_information("id", "label"), "adjusted mutual"),
         (lambda p: p.joint_entropy("id", "kind"), r"declare \('id', 'kind'\)"),
-        (lambda p: p["kind", "a"].total, "declare"),
+        (lambda p: p["kind", "a"].distinct, "declare"),
         (lambda p: p.conditional_entropy("a", given=("id", "kind")), "declare"),
     ],
 )
@@ -275,6 +275,8 @@ def test_threads_of_a_scan_share_the_budget(tmp_path, monkeypatch, distinct, fit
         csv.writer(file).writerows([("id", "note"), *((n * 7919 % distinct, note) for n in range(90_000))])
     monkeypatch.setattr(ranges, "SMALLEST_RANGE", 1 << 12)
     monkeypatch.setattr(feed, "SMALLEST_ALLOWANCE", 0)
+    monkeypatch.setattr(budget, "_BUFFER_BYTES", 1)
+    monkeypatch.setattr(budget, "_LEAST_COUNTS_BYTES", 1)
     held, make_room = [], budget._Share._make_room
 
     def watched(share, result):
@@ -287,3 +289,34 @@ def test_threads_of_a_scan_share_the_budget(tmp_path, monkeypatch, distinct, fit
         profile = se.scan(path, ["id"], memory="1MiB", threads=threads)
         assert (profile.exact, profile.total, state(profile)) == (fits, 90_000, state(alone))
     assert min(held) == 0
+
+
+@pytest.mark.parametrize("distinct", [9000, 17_000, 20_000])
+@pytest.mark.parametrize("way", [lambda it: it, se.Histogram.copy], ids=["counted", "copied"])
+def test_a_lookup_keeps_to_the_budget(distinct, way):
+    histogram = way(se.Histogram(np.arange(distinct), memory="1MiB"))
+    values = [0, distinct - 1, 5.0, distinct, -1, "0", None]
+    assert [histogram[value] for value in values] == [1, 1, 1, 0, 0, 0, 0]
+    assert histogram.nbytes <= 1 << 20
+
+
+@pytest.mark.parametrize("memory", range(500 << 10, 2600 << 10, 300 << 10))
+def test_a_lookup_in_merged_pairs_keeps_to_the_budget(memory):
+    parts = [se.Profile([("a", "b")], memory=memory) for _ in range(30)]
+    for number, part in enumerate(parts):
+        part.update({name: [f"{name}{number}.{row}" for row in range(100)] for name in "ab"})
+    total = sum(parts)
+    if total.exact:
+        assert [total["a", "b"]["a29.7", it] for it in ("b29.7", "b29.8")] == [1, 0]
+    assert total.nbytes <= memory
+
+
+@pytest.mark.parametrize(("memory", "most"), [("1MiB", 13), ("128MiB", 5), ("2GiB", 17), ("64GiB", 64)])
+def test_a_scan_starts_only_the_threads_that_its_budget_can_carry(tmp_path, monkeypatch, memory, most):
+    (path := tmp_path / "t.csv").write_text("a\nx\n")
+    asked, count_files = [], budget.count_files
+    monkeypatch.setattr(
+        budget, "count_files", lambda *given: (asked.append(given[3]), count_files(*given))[1]
+    )
+    assert se.scan(path, memory=memory, threads=64, header=True).total == 1
+    assert asked == [most]

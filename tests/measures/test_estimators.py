@@ -1,3 +1,5 @@
+import functools
+import itertools
 import math
 import sys
 
@@ -6,6 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
+import streament as se
 from streament.measures import (
     METHODS,
     check_method,
@@ -141,7 +144,7 @@ def test_the_lower_end_allows_for_the_error_of_extrapolating():
 def test_too_much_unseen_leaves_no_upper_bound():
     assert estimate(np.array([1] * 50 + [9])).high == math.inf
     assert estimate(np.array([], np.int64)) == estimate(np.array([1])) == (0, 0, 0, math.inf)
-    assert 0 < estimate(np.array([10**6])).high < estimate(np.array([100])).high < 0.2
+    assert 0 < estimate(np.array([10**6])).high < estimate(np.array([100])).high < 0.3
 
 
 def test_bad_requests_are_refused(monkeypatch):
@@ -183,3 +186,37 @@ def test_bases():
 
 def test_snap():
     assert [repr(snap(x)) for x in (-0.0, -1e-9, 9e-14, 1e-12, math.inf)] == ["0.0"] * 3 + ["1e-12", "inf"]
+
+
+def coverage(shares, draws, method):
+    """The chance that the interval holds the source's entropy, summed over every possible sample."""
+    bits, covered = -sum(share * math.log2(share) for share in shares), 0.0
+    for cuts in itertools.combinations_with_replacement(range(draws + 1), len(shares) - 1):
+        counts = np.diff([0, *cuts, draws]).tolist()
+        low, high = interval(tuple(sorted(filter(None, counts))), method)
+        terms = [n * math.log(share) - math.lgamma(n + 1) for n, share in zip(counts, shares, strict=True)]
+        covered += math.exp(math.lgamma(draws + 1) + sum(terms)) * (low <= bits <= high)
+    return covered
+
+
+@functools.cache
+def interval(counts, method):
+    return se.Histogram.from_counts(counts).estimate(method)[2:]
+
+
+@pytest.mark.parametrize("method", ["plugin", "miller-madow", "chao-wang-jost"])
+@pytest.mark.parametrize(
+    ("shares", "draws"),
+    [
+        *[((p, 1 - p), draws) for p in (0.03, 0.14, 0.3, 0.4, 0.45, 0.5) for draws in (20, 100, 400)],
+        ((0.25, 0.33, 0.42), 60),
+        ((0.42, 0.05, 0.53), 50),
+        ((0.887, 0.051, 0.062), 20),
+        ((0.04, 0.555, 0.39, 0.015), 30),
+        ((0.1, 0.15, 0.2, 0.25, 0.3), 15),
+        ((0.003, 0.076, 0.843, 0.075, 0.003), 15),
+    ],
+    ids=str,
+)
+def test_the_interval_of_a_few_values_holds(shares, draws, method):
+    assert coverage(shares, draws, method) >= 0.93

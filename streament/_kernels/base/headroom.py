@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+
+from ...base.cgroups import UNIFIED, group_folders, read_fields
 
 # For cgroup v2 and v1: the controller's name, its limit, its usage, and the file cache it can drop.
 _CGROUP_FILES = (
-    ("", "memory.max", "memory.current", "inactive_file", "active_file"),
+    (UNIFIED, "memory.max", "memory.current", "inactive_file", "active_file"),
     ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file", "total_active_file"),
 )
 
@@ -15,7 +16,7 @@ _CGROUP_FILES = (
 def available_bytes() -> int:
     import psutil
 
-    return min([psutil.virtual_memory().available, *cgroup_headroom(Path("/"))])
+    return min([psutil.virtual_memory().available, *cgroup_headroom("/")])
 
 
 def address_space_left() -> float:
@@ -32,27 +33,19 @@ def address_space_left() -> float:
 def total_bytes() -> int:
     import psutil
 
-    return min([psutil.virtual_memory().total, *(limit for limit, _ in _cgroup_limits(Path("/")))])
+    return min([psutil.virtual_memory().total, *(limit for limit, _ in _cgroup_limits("/"))])
 
 
-def cgroup_headroom(root: Path) -> Iterator[int]:
+def cgroup_headroom(root: str) -> Iterator[int]:
     return (room for _, room in _cgroup_limits(root))
 
 
-def _cgroup_limits(root: Path) -> Iterator[tuple[int, int]]:
+def _cgroup_limits(root: str) -> Iterator[tuple[int, int]]:
     """Each limit on this process's control group and the groups above it, with what is left under it."""
-    try:
-        memberships = [line.split(":", 2) for line in (root / "proc/self/cgroup").read_text().splitlines()]
-    except OSError:
-        return
-    groups = {controller: Path(group.lstrip("/")) for _, controller, group in memberships}
     for controller, limit, usage, *caches in _CGROUP_FILES:
-        group = groups.get(controller, Path())
-        for level in (group, *group.parents):
-            folder = root / "sys/fs/cgroup" / controller / level
+        for folder in group_folders(root, controller):
             # A level without a limit lacks the file, or has "max" in it.
             with suppress(OSError, ValueError):
-                most = int((folder / limit).read_text())
-                room = most - int((folder / usage).read_text())
-                statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
-                yield most, room + sum(int(statistics.get(cache, 0)) for cache in caches)
+                most, used = (int(*read_fields(folder, name)) for name in (limit, usage))
+                statistics = dict(line.split() for line in read_fields(folder, "memory.stat", b"\n"))
+                yield most, most - used + sum(int(statistics.get(cache, 0)) for cache in caches)

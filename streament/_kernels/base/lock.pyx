@@ -1,6 +1,7 @@
 """The lock of an accumulator."""
 
 import os
+import sys
 import threading
 import time
 
@@ -11,7 +12,9 @@ from cpython.pythread cimport PyThread_get_thread_ident
 cdef double POLL_SECONDS = 0.001
 cdef void* last_held = NULL
 cdef unsigned long generation = 0
-cdef list forking_threads = []
+cdef set forking_threads = set()
+cdef dict modules = sys.modules
+cdef Py_ssize_t modules_seen = 0
 
 
 cdef inline unsigned long this_thread() noexcept:
@@ -46,12 +49,26 @@ cdef int wait_for(Lock lock, bint in_turn) except -1:
     return 0
 
 
+cdef int go_first_at_fork() except -1:
+    """The latest hook runs first. Ours must, or `logging` holds its lock while we wait for one who needs it.
+
+    Importing `logging` here would be slow, and other modules have such hooks too.
+    """
+    global modules_seen
+    modules_seen = len(modules)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=_before_fork)
+    return 0
+
+
 cdef inline int take(Lock lock, bint in_turn) except -1:
     global last_held
     cdef unsigned long thread = this_thread()
     if lock.depth and lock.owner == thread:
         lock.depth += 1
         return 0
+    if len(modules) != modules_seen:
+        go_first_at_fork()
     if lock.depth or must_let_fork() or in_turn and lock.queue:
         wait_for(lock, in_turn and not len(forking_threads))
     lock.owner, lock.depth = thread, 1
@@ -93,13 +110,13 @@ cdef class Lock:
 
 
 def _before_fork():
-    forking_threads.append(this_thread())
+    forking_threads.add(this_thread())
     while any_held(False):
         time.sleep(POLL_SECONDS)
 
 
 def _after_fork_in_parent():
-    forking_threads.remove(this_thread())
+    forking_threads.discard(this_thread())
 
 
 def _after_fork_in_child():
@@ -109,6 +126,4 @@ def _after_fork_in_child():
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_before_fork, after_in_parent=_after_fork_in_parent, after_in_child=_after_fork_in_child
-    )
+    os.register_at_fork(after_in_parent=_after_fork_in_parent, after_in_child=_after_fork_in_child)

@@ -1,5 +1,6 @@
 """The overflow-checked allocator, which refuses to take the last of the machine's memory."""
 
+from libc.math cimport INFINITY
 from libc.stdint cimport SIZE_MAX, uintptr_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
@@ -38,6 +39,13 @@ cdef Py_ssize_t largest_safe_size() except -1 with gil:
     return max(0, headroom.available_bytes() // 2 - CHECK_EVERY)
 
 
+cdef bint is_address_space_free() except -1 with gil:
+    """Under `ulimit -v`, pages count as soon as they are reserved."""
+    from . import headroom
+
+    return headroom.address_space_left() == INFINITY
+
+
 cdef int resize(Buffer* buffer, size_t count, size_t item_size) except -1 nogil:
     global unchecked_growth, until_failure
     if until_failure:
@@ -61,7 +69,8 @@ cdef int resize(Buffer* buffer, size_t count, size_t item_size) except -1 nogil:
         buffer.size = size
         advise(buffer)
         return 0
-    cdef Buffer moved = allocate(size, SPARE * size if spare and SPARE * size <= safe_size // 2 else size)
+    spare = spare and SPARE * size <= safe_size // 2 and is_address_space_free()
+    cdef Buffer moved = allocate(size, SPARE * size if spare else size)
     if moved.block == NULL:
         refuse(count, item_size)
     advise(&moved)

@@ -1,4 +1,4 @@
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from typing_extensions import disjoint_base
@@ -19,11 +19,12 @@ class LockedStore:
     declared_variables: dict[Hashable, int]
     @property
     def lock(self) -> Lock: ...
-    def count_few(self, columns: tuple[Column, ...]) -> bool: ...
+    def count_few(self, containers: tuple[Any, ...], to_column: Callable[[Any], Column]) -> bool: ...
 
 @disjoint_base
 class Events:
     _counts: Any
+    _sum: Any
     _view: tuple[Hashable, ...] | None
 
 class ValueEvents(Events):

@@ -60,6 +60,9 @@ cdef class LockedStore:
             try:
                 store.admit(weights.floats != NULL, fraction, time is not None)
                 return store.add_row(keys, spellings, weights, NULL if time is None else &nanoseconds)
+            except BaseException:
+                store.wasted += 1
+                raise
             finally:
                 store.busy = False
         except MemoryError as error:
@@ -67,8 +70,12 @@ cdef class LockedStore:
         finally:
             self.lock.leave()
 
-    def count_few(self, tuple columns):
+    def count_few(self, tuple containers, to_column):
         """Count a short batch without ceremony. False means that nothing changed, for any reason."""
+        try:
+            columns = tuple([to_column(container) for container in containers])
+        except Exception:
+            return False
         self.lock.enter()
         cdef Store store = self.store
         try:
@@ -76,10 +83,11 @@ cdef class LockedStore:
                 return False
             store.update(columns)
             return True
-        except Exception:
-            if store.rows_counted:
-                raise
-            return False
+        except BaseException as error:
+            if isinstance(error, Exception) and not store.rows_counted:
+                return False
+            self.count_rest(columns, error)
+            return True
         finally:
             self.lock.leave()
 
@@ -105,14 +113,29 @@ cdef inline bint is_plain_fraction(weight) except -1:
 
 
 cdef class Events:
-    cdef public LockedStore _counts
+    cdef LockedStore counts
+    cdef public object _sum  # in place of counts, for the result of + until it is first used
     cdef public tuple _view  # None, or the names that it shows of counts that are a profile's
+
+    @property
+    def _counts(self):
+        return counts_of(self)
+
+    @_counts.setter
+    def _counts(self, LockedStore counts not None):
+        self.counts, self._sum = counts, None
+
+
+cdef inline LockedStore counts_of(Events events):
+    if events.counts is None:
+        events._counts = events._sum.result()
+    return events.counts
 
 
 cdef class ValueEvents(Events):
     def add(self, x, weight=ONE, time=None):
         """Count one value, in O(1). `time` matters to windows and decay by time."""
-        cdef LockedStore counts = <LockedStore?>self._counts
+        cdef LockedStore counts = counts_of(self)
         cdef Key key
         cdef int spellings = 0
         cdef list keep_alive
@@ -128,8 +151,8 @@ cdef class ValueEvents(Events):
     def entropy(self, base=TWO, method=PLUGIN):
         """Shannon entropy. The plug-in value costs O(1) for each event since it was last read."""
         if base is TWO and method is PLUGIN and self._view is None:
-            bits = (<LockedStore?>self._counts).plugin_bits(0)
-            if not isnan(bits):  # as it is for a sketch
+            bits = counts_of(self).plugin_bits(0)
+            if not isnan(bits):
                 return bits
         return self._entropy(base, method)
 
@@ -137,7 +160,7 @@ cdef class ValueEvents(Events):
 cdef class RecordEvents(Events):
     def add(self, x, weight=ONE, time=None):
         """Count one record: a mapping, an object or a tuple. A column that a mapping lacks is missing."""
-        cdef LockedStore counts = <LockedStore?>self._counts
+        cdef LockedStore counts = counts_of(self)
         cdef tuple names = counts.names, converters = counts.converters
         cdef Py_ssize_t index, column, width = len(names)
         cdef list keep_alive = []
@@ -160,11 +183,11 @@ cdef class RecordEvents(Events):
 
     def entropy(self, column, base=TWO, method=PLUGIN):
         """Shannon entropy of a column, or of a tuple of columns."""
-        cdef LockedStore counts = <LockedStore?>self._counts
+        cdef LockedStore counts = counts_of(self)
         if base is TWO and method is PLUGIN and type(column) is not list:
             variable = counts.declared_variables.get(column)
             if variable is not None:
                 bits = counts.plugin_bits(variable)
-                if not isnan(bits):  # as it is for a sketch
+                if not isnan(bits):
                     return bits
         return self._entropy(column, base, method)

@@ -32,6 +32,8 @@ cdef enum:
     SMALLEST_TO_DEFER = 64 << 20
     CAUGHT_UP_BYTES = 96  # what a row in a backlog may come to take in a table
     LONG_VALUE = 4096
+    LOCAL = 2  # its sketches know that they hold fingerprints of this process alone
+    ROUNDS = 8  # of making sketches: each passes over all variables, and holds its counts in both forms
     UNCHECKED_ROWS = 64  # single rows between two looks at a footprint that is far below the budget
 
 SETTINGS = "width", "joints", "drop_missing", "budget"
@@ -80,7 +82,7 @@ cdef class Budget(Deferring):
     cdef readonly tuple sketches  # for each variable, a Sketch or None
     cdef readonly Py_ssize_t sketch_count
     cdef readonly ExactStore exact_part  # None while no variable is a sketch, and once all are
-    cdef Buffer printed  # a byte for each column: whether some sketch needs its fingerprints
+    cdef Buffer printed  # a byte for each column: 0 if no sketch needs its fingerprints, or 1, or LOCAL
     cdef Py_ssize_t speculation  # the most rows that tables may be sized for before their values are seen
     cdef Py_ssize_t unchecked_rows
     cdef Buffer scratch
@@ -116,7 +118,7 @@ cdef class Budget(Deferring):
                     piece = [column.slice(done, stop) for column in batch]
                     ExactStore.update(self, piece, None if weights is None else weights[done:stop])
                 except MemoryError:
-                    if not self.give_way():
+                    if not self.give_way(1):
                         raise
                 finally:
                     done += self.rows_counted
@@ -133,6 +135,7 @@ cdef class Budget(Deferring):
         cdef Py_ssize_t column
         cdef Fingerprints hashed
         cdef Key first
+        cdef bint is_news = False
         if not self.sketch_count:
             Deferring.add_slice(self, columns, start, rows)
             return self.finish_rows(NULL, None, 0, NULL, rows.count)
@@ -144,8 +147,10 @@ cdef class Budget(Deferring):
                     <Column>item_at(columns, column), start, rows.count,
                     hashed.fingerprints + column * hashed.stride, &first,
                 ):
-                    self.mark_local(column)
+                    is_news |= self.note_local(column)
                 self.note(column, first, (<Column>item_at(columns, column)).spellings)
+        if is_news:
+            self.mark_local()
         if self.exact_part is not None:
             if self.batch is not columns:
                 self.select_exact(columns)
@@ -176,13 +181,16 @@ cdef class Budget(Deferring):
         cdef Key* exact_keys = <Key*>(hashed.fingerprints + self.variable_count)
         cdef int* exact_spellings = <int*>(exact_keys + self.width)
         cdef Py_ssize_t column, kept = 0
+        cdef bint is_news = False
         for column in range(self.width):
             if (<char*>self.printed.data)[column]:
                 if fingerprint_keys(keys + column, 1, hashed.fingerprints + column):
-                    self.mark_local(column)
+                    is_news |= self.note_local(column)
                 self.note(column, keys[column], spellings[column])
             exact_keys[kept], exact_spellings[kept] = keys[column], spellings[column]
             kept += not self.is_sketch(column)
+        if is_news:
+            self.mark_local()
         if kept:
             self.exact_part.add_row(exact_keys, exact_spellings, weight, NULL)
         return self.finish_rows(&hashed, None, 0, keys, 0)
@@ -200,10 +208,16 @@ cdef class Budget(Deferring):
             note_kind(<Dictionary>item_at(self.dictionaries, column), key, spellings)
         return 0
 
-    cdef int mark_local(self, Py_ssize_t column) except -1 with gil:
+    cdef inline bint note_local(self, Py_ssize_t column) noexcept nogil:
+        cdef bint is_news = (<char*>self.printed.data)[column] != LOCAL
+        (<char*>self.printed.data)[column] = LOCAL
+        return is_news
+
+    cdef int mark_local(self) except -1 with gil:
+        cdef Py_ssize_t column
         for variable, sketch in enumerate(self.sketches):
-            if sketch is not None and column in self.members_of(variable):
-                sketch.is_local = True
+            for column in self.members_of(variable) if sketch is not None else ():
+                sketch.is_local |= (<char*>self.printed.data)[column] == LOCAL
         return 0
 
     cdef int select_exact(self, tuple columns) except -1 with gil:
@@ -239,6 +253,9 @@ cdef class Budget(Deferring):
                 size += (<Sketch>item_at(self.sketches, variable)).footprint()
         return size
 
+    cdef size_t room(self) noexcept nogil:
+        return self.budget - min(self.budget, self.footprint())
+
     cdef inline size_t foreseen(self) noexcept nogil:
         """The most that the footprint may be once a read has emptied the backlogs."""
         if self.deferrals is None:
@@ -263,7 +280,7 @@ cdef class Budget(Deferring):
         return -1 if self.sketch_count else Deferring.ready_entropy(self, variable)
 
     cdef double entropy_of(self, Py_ssize_t variable) except -1:
-        return NAN if self.is_sketch(variable) else ExactStore.entropy_of(self, variable)
+        return NAN if self.is_sketch(variable) else Deferring.entropy_of(self, variable)
 
     cdef int check_variable(self, Py_ssize_t variable) except -1:
         ExactStore.check_variable(self, variable)
@@ -281,23 +298,34 @@ cdef class Budget(Deferring):
             size += (<Dictionary>self.dictionaries[variable]).footprint()
         return size - self.part_bytes * (1 + margin_count(len(self.members_of(variable)), self.drop_missing))
 
-    cdef object largest(self, set besides, Budget other):
-        """The exact variable that most outgrew its sketch, on either side, or None if none did."""
+    cdef list largest(self, set besides, Budget other):
+        """The exact variables that outgrew their sketches on either side, those that did so most first."""
         sides = [self] if other is None else [self, other]
-        excess, variable = max([
+        excesses = [
             ((<Budget>side).excess(variable), variable)
             for side in sides for variable in range(self.variable_count) if variable not in besides
-        ], default=(0, None))
-        return variable if excess > 0 else None
+        ]
+        return [variable for excess, variable in sorted(excesses, reverse=True) if excess > 0]
 
     def sketched(self):
         return {variable for variable, sketch in enumerate(self.sketches) if sketch is not None}
 
-    cdef bint give_way(self) except -1:
-        variable = self.largest(self.sketched(), None)
-        if variable is not None:
-            self.sketch({variable})
-        return variable is not None
+    cdef bint give_way(self, Py_ssize_t needed) except -1:
+        """Make sketches of the largest variables, towards freeing so many bytes. Says if there were any."""
+        cdef set sketched = self.sketched()
+        cdef list largest = self.largest(sketched, None)
+        cdef dict joints_of = {}
+        for joint, members in enumerate(self.joints, self.width):
+            for column in members:
+                joints_of.setdefault(column, []).append(joint)
+        for variable in largest[: 1 + self.variable_count // ROUNDS]:
+            for gone in {variable, *joints_of.get(variable, ())} - sketched:
+                needed -= self.excess(gone)
+                sketched.add(gone)
+            if needed <= 0:
+                break
+        self.sketch(sketched)
+        return len(largest) > 0
 
     def enforce(self):
         """Turn the largest variables into sketches until everything fits."""
@@ -310,7 +338,7 @@ cdef class Budget(Deferring):
                 if joint.hashed is not None and joint.size > 1:
                     joint.review_at = 0
                     joint.fit(self.dictionaries[members[0]].size, self.dictionaries[members[1]].size, 0)
-        while self.footprint() > self.budget and self.give_way():
+        while self.footprint() > self.budget and self.give_way(self.footprint() - self.budget):
             pass
 
     def sketch(self, variables):
@@ -328,9 +356,9 @@ cdef class Budget(Deferring):
                 try:
                     return self.combine(other, sketched)
                 except MemoryError:
-                    if (variable := self.largest(sketched, other)) is None:
+                    if not (largest := self.largest(sketched, other)):
                         raise
-                    sketched.add(variable)
+                    sketched.add(largest[0])
         finally:
             self.unchecked_rows = 0
             self.enforce()

@@ -61,6 +61,15 @@ cdef class CellColumn(Column):
         return scratch
 
 
+cdef int place(Sketch self, Py_ssize_t variable, members) except -1:
+    """Say where in a store the variable and its columns stand."""
+    cdef Py_ssize_t member
+    self.variable = variable
+    for member in range(self.arity):
+        (<Py_ssize_t*>self.members.data)[member] = members[member]
+    return 0
+
+
 cdef int start_following(
     Sketch self, HeavyHitter hitter, tuple columns, Py_ssize_t row, const Key* keys
 ) except -1 nogil:
@@ -80,12 +89,10 @@ cdef class Sketch:
     """It takes at most part_bytes, and as much again for each margin."""
 
     def __cinit__(self, Py_ssize_t variable, tuple members not None, bint drop_missing, size_t part_bytes):
-        cdef Py_ssize_t member
-        self.variable, self.arity, self.drop_missing = variable, len(members), drop_missing
+        self.arity, self.drop_missing = len(members), drop_missing
         resize(&self.members, self.arity, sizeof(Py_ssize_t))
         resize(&self.row, self.arity, sizeof(Key))
-        for member in range(self.arity):
-            (<Py_ssize_t*>self.members.data)[member] = members[member]
+        place(self, variable, members)
         self.heavy_hitters = HeavyHitters(self.arity, hitter_bytes(self.arity, part_bytes))
         room = counter_bytes(self.arity, part_bytes)
         self.counters = Counters(room)
@@ -143,21 +150,24 @@ cdef class Sketch:
         cdef CellCounts counts = store.counts[self.variable]
         cdef CellColumn column
         cdef Py_ssize_t member, start
-        cdef list by_position = [None] * store.width
-        for member in range(self.arity):
-            column = by_position[column_at(self, member)] = CellColumn.__new__(CellColumn)
-            column.dictionary, column.member = store.dictionaries[column_at(self, member)], member
+        cdef Py_ssize_t variable = self.variable
+        cdef list members = [column_at(self, member) for member in range(self.arity)]
+        cdef tuple columns = tuple([CellColumn.__new__(CellColumn) for _ in members])
+        for member, column in enumerate(columns):
+            column.dictionary, column.member = store.dictionaries[members[member]], member
             column.joint = counts if self.arity > 1 else None
-        cdef tuple columns = tuple(by_position)
         cdef Buffer scratch = Buffer(NULL, NULL, 0)
-        resize(&scratch, (self.variable + 1) * GROUP, 8)
+        resize(&scratch, (self.arity + 1) * GROUP, 8)
         try:
+            # As if the store had no other columns, so that the work does not grow with its width.
+            place(self, self.arity if self.arity > 1 else 0, range(self.arity))
             for start in range(0, counts.size, CELLS_BETWEEN_SIGNALS):
                 with nogil:
                     add_cells(self, columns, counts, start, <uint64_t*>scratch.data)
                 PyErr_CheckSignals()
         finally:
             release(&scratch)
+            place(self, variable, members)
         return 0
 
     cdef int add_sketch(self, Sketch other) except -1:

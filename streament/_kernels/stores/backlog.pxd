@@ -47,6 +47,8 @@ cdef class Backlog:
     # Sharing has two steps, so that several backlogs can grow together or not at all.
     cdef int prepare_to_share(self, Backlog other) except -1
     cdef void share(self, Backlog other) noexcept nogil
+    # A backlog of the same words, made without changing this one.
+    cdef Backlog duplicate(self)
     # A sealed backlog of pairs of ids, with each id translated.
     cdef Backlog translated(self, const void* first_ids, const void* second_ids)
     # Counts one part of a sealed backlog, and returns how many distinct words it has.

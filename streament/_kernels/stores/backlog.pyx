@@ -172,6 +172,15 @@ cdef class Backlog:
         self.run_count += other.run_count
         self.entries += other.entries
 
+    cdef Backlog duplicate(self):
+        cdef Backlog twin = Backlog()
+        reserve(&twin.runs, self.run_count, sizeof(Run))
+        twin.share(self)
+        twin.shared_arenas = [*self.shared_arenas, self.arena]
+        twin.shared_bytes = self.shared_bytes + self.arena.nbytes
+        twin.add(<uint64_t*>self.staged.data, NULL, self.staged_count)
+        return twin
+
     cdef Backlog translated(self, const void* first_ids, const void* second_ids):
         cdef Backlog result = Backlog()
         cdef Buffer pending = Buffer(NULL, NULL, 0)

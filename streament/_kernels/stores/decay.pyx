@@ -20,7 +20,7 @@ from ...base.messages import Message, Option
 
 cdef enum:
     SWEEP_EVERY = 8  # half-lives
-    SLACK = 256  # faded values that are not worth tidying away
+    SLACK = 256  # values without a count that are not worth tidying away
 
 # A share this small is dropped. A billion of them together would not move an entropy by 1e-9.
 cdef double NEGLIGIBLE_SHARE = 2.0 ** -66
@@ -33,7 +33,6 @@ cdef class Decay(Forgetting):
 
     cdef double half_life
     cdef public int64_t origin  # the time at which an event weighs 1
-    cdef Py_ssize_t faded  # cells zeroed since the last compaction
 
     def __init__(self, width, joints, drop_missing, by_time, double half_life):
         Forgetting.__init__(self, width, joints, drop_missing, by_time)
@@ -62,8 +61,10 @@ cdef class Decay(Forgetting):
             weights[row - start] = exp2(self.half_lives(self.origin))
             if rows.weights.integers:
                 weights[row - start] *= rows.weights.integers[row]
+                self.wasted += rows.weights.integers[row] == 0
             elif rows.weights.floats:
                 weights[row - start] *= rows.weights.floats[row]
+                self.wasted += rows.weights.floats[row] == 0
         self.apply(rows, start, rows.count - start, Weights(NULL, &weights[0]))
         return 0
 
@@ -77,13 +78,13 @@ cdef class Decay(Forgetting):
             zeroed = (<CellCounts>item_at(self.counts, variable)).fade(factor, floor)
             most = max(most, zeroed)
         self.float_total = Compensated(total if total >= floor else 0, 0)
-        self.faded, self.origin = self.faded + most, self.now
+        self.wasted, self.origin = self.wasted + most, self.now
 
     cdef int tidy(self) except -1 nogil:
-        if self.faded > SLACK and self.faded > self.most_entries() // 4:
+        if self.wasted > SLACK and self.wasted > self.most_entries() // 4:
             with gil:
                 self.compact()
-            self.faded = 0
+            self.wasted = 0
         return 0
 
     def merge(self, Decay other not None):

@@ -5,6 +5,7 @@ It applies to pairs of columns, and to a lone column of numbers or times, whose 
 
 cimport cython
 cimport numpy as cnp
+from libc.math cimport NAN
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
@@ -251,6 +252,9 @@ cdef class Deferring(ExactStore):
     cdef double ready_entropy(self, Py_ssize_t variable) noexcept:
         return entropy_if_ready(<CellCounts>item_at(self.counts, variable)) if self.deferrals is None else -1
 
+    cdef double entropy_of(self, Py_ssize_t variable) except -1:
+        return NAN if self.busy and backlog_at(self, variable) else ExactStore.entropy_of(self, variable)
+
     cdef Summary* summary_of(self, Py_ssize_t variable) except NULL:
         if not backlog_at(self, variable):
             return ExactStore.summary_of(self, variable)
@@ -285,13 +289,15 @@ cdef class Deferring(ExactStore):
             finally:
                 self.busy = False
 
-    cdef int prepare_addition(self, ExactStore other, tuple new_ids, list prepared) except -1:
+    cdef int prepare_addition(self, ExactStore other, bint is_busy, tuple new_ids, list prepared) except -1:
         cdef Py_ssize_t variable
         cdef Backlog theirs
         cdef Deferral deferral
         for variable, deferral in enumerate((<Deferring>other).deferrals if is_deferring(other) else ()):
             if (theirs := deferral.backlog) is None:
                 continue
+            if is_busy:
+                theirs = theirs.duplicate()
             if variable:
                 first, second = [new_ids[column] for column in self.joints[variable - self.width]]
                 theirs = theirs.translated(cnp.PyArray_DATA(first), cnp.PyArray_DATA(second))

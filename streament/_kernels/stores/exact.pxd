@@ -37,7 +37,7 @@ cdef class ExactStore(Store):
     cdef tuple add_store(self, ExactStore other, double factor)
     # The same, with a step before any count changes that may add what it needs to prepared.
     cdef tuple add_prepared(self, ExactStore other, double factor, list prepared)
-    cdef int prepare_addition(self, ExactStore other, tuple new_ids, list prepared) except -1
+    cdef int prepare_addition(self, ExactStore other, bint is_busy, tuple new_ids, list prepared) except -1
     cdef Summary* summary_of(self, Py_ssize_t variable) except NULL
     cpdef catch_up(self)
     # Drops the values whose count is 0, and returns the new ids as add_store does.
@@ -47,6 +47,8 @@ cdef class ExactStore(Store):
     # What stored counts must be multiplied by.
     cdef double scale(self) noexcept nogil
     cdef size_t footprint(self) noexcept nogil
+    # How much more memory a read may leave in use.
+    cdef size_t room(self) noexcept nogil
 
 
 cdef inline int64_t known_cell(ExactStore store, Key key, int spellings) noexcept nogil:

@@ -3,7 +3,7 @@
 import numpy as np
 
 cimport numpy as cnp
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport SIZE_MAX, int64_t, uint32_t
 from libc.string cimport memcpy
 
 from ..base.bits cimport item_at
@@ -111,6 +111,10 @@ cdef int translate_all(ExactStore self, ExactStore other, Buffer* targets) excep
                 <JointCounts>item_at(other.counts, variable), targets, cells
             )
     return 0
+
+
+cdef size_t room_to_index(ExactStore self, Dictionary dictionary) noexcept:
+    return self.room() if dictionary is not None and dictionary.unindexed else 0
 
 
 cdef cnp.ndarray copy_to_array(const void* data, Py_ssize_t length, dtype):
@@ -232,7 +236,7 @@ cdef class ExactStore(Store):
         other.catch_up()
         return self.add_prepared(other, factor, None)
 
-    cdef int prepare_addition(self, ExactStore other, tuple new_ids, list prepared) except -1:
+    cdef int prepare_addition(self, ExactStore other, bint is_busy, tuple new_ids, list prepared) except -1:
         return 0
 
     cpdef catch_up(self):
@@ -258,7 +262,7 @@ cdef class ExactStore(Store):
                 copy_to_array(targets[variable].data, targets[variable].size // 4, np.uint32)
                 for variable in range(self.width)
             ])
-            self.prepare_addition(other, new_ids, prepared)
+            self.prepare_addition(other, other_was_busy, new_ids, prepared)
             with nogil:
                 if other.is_float:
                     self.make_float()
@@ -308,6 +312,9 @@ cdef class ExactStore(Store):
                 size += (<Dictionary>item_at(self.dictionaries, variable)).footprint()
         return size
 
+    cdef size_t room(self) noexcept nogil:
+        return SIZE_MAX
+
     cdef Summary* summary_of(self, Py_ssize_t variable) except NULL:
         return (<CellCounts>item_at(self.counts, variable)).summarize()
 
@@ -344,10 +351,16 @@ cdef class ExactStore(Store):
         self.check_variable(variable)
         cdef CellCounts counts = self.counts[variable]
         members = (variable,) if variable < self.width else self.joints[variable - self.width]
-        ids = [self.dictionaries[member].id_of(value) for member, value in zip(members, values, strict=True)]
+        ids = [
+            self.dictionaries[member].id_of(value, room_to_index(self, self.dictionaries[member]))
+            for member, value in zip(members, values, strict=True)
+        ]
         cdef int64_t cell = -1
         if min(ids) >= self.drop_missing:
-            cell = ids[0] if variable < self.width else (<JointCounts>counts).find(ids)
+            if variable < self.width:
+                cell = ids[0]
+            else:
+                cell = (<JointCounts>counts).find(ids, room_to_index(self, (<JointCounts>counts).hashed))
         if not 0 <= cell < counts.size:
             return 0.0 if self.is_float else 0
         if self.is_float:

@@ -37,8 +37,8 @@ cdef class JointCounts(CellCounts):
     cdef uint32_t member_id(self, Py_ssize_t cell, Py_ssize_t member) noexcept nogil
     # For each column, an array of the ids in these uint32 cells.
     cdef tuple ids_of(self, cnp.ndarray cells)
-    # The cell of one id for each column, or -1.
-    cdef int64_t find(self, list ids) except -2
+    # The cell of one id for each column, or -1. room is as for Dictionary.find_within.
+    cdef int64_t find(self, list ids, size_t room) except -2
 
 
 cdef inline Py_ssize_t member_at(JointCounts joint, Py_ssize_t member) noexcept nogil:

@@ -119,11 +119,11 @@ cdef class JointCounts(CellCounts):
                 ids[member * count + row] = self.member_id((<uint32_t*>cnp.PyArray_DATA(cells))[row], member)
         return tuple(table)
 
-    cdef int64_t find(self, list ids) except -2:
+    cdef int64_t find(self, list ids, size_t room) except -2:
         if self.hashed is None:
             return ids[0] * self.stride + ids[1] if ids[0] < self.height and ids[1] < self.stride else -1
         cdef bytes packed = np.array(ids, np.uint32).tobytes()
-        return self.hashed.find(bytes_key(packed, len(packed)))
+        return self.hashed.find_within(bytes_key(packed, len(packed)), room)
 
     cdef bint holds_missing(self, Py_ssize_t cell) noexcept nogil:
         cdef Py_ssize_t member

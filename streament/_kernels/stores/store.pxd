@@ -22,7 +22,10 @@ cdef class Store:
     cdef readonly Py_ssize_t variable_count
     cdef readonly bint drop_missing
     cdef readonly bint takes_fractions
-    cdef bint busy  # a change is under way, which a value's __eq__ or a signal handler must not disturb
+    # A change is under way, which a value's __eq__ or a signal handler must not disturb. Wherever those can
+    # run, the store holds whole rows and can be copied, but other reads may rearrange it.
+    cdef readonly bint busy
+    cdef Py_ssize_t wasted  # rows that may have left a value without a count; Decay resets it
     cdef public object stop  # None, or an event that ends an update early, where signals do not reach
     cdef readonly Py_ssize_t rows_counted  # by the last update
     cdef readonly Py_ssize_t last_variable  # the one being worked on when a call failed
@@ -38,6 +41,7 @@ cdef class Store:
     cdef int add_slice(self, tuple columns, Py_ssize_t start, Rows* rows) except -1 nogil
     # Catches up with the wall clock. The caller does it once before the reads that belong together.
     cdef int settle(self) except -1
+    # NaN if it takes a reader: for a sketch, or for a backlog in the middle of a change.
     cdef double entropy_of(self, Py_ssize_t variable) except -1
     # Shortcuts that neither allocate nor run Python code. They return False, or -1, to decline.
     cdef bint add_known(self, Key key, int spellings) noexcept  # one event of the only column

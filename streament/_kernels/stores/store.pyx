@@ -82,6 +82,9 @@ cdef class Store:
                     PyErr_CheckSignals()
                     if self.stop is not None and self.stop.is_set():
                         break
+        except BaseException:
+            self.wasted += everything.stride
+            raise
         finally:
             self.busy = False
             release(&scratch)

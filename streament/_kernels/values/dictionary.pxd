@@ -45,6 +45,8 @@ cdef class Dictionary:
     ) except -1 nogil
     # The id, or -1 for a key that is not here.
     cdef int64_t find(self, Key key) except -2 nogil
+    # The same, but it takes at most room more bytes. If the index needs more, it searches the rest in turn.
+    cdef int64_t find_within(self, Key key, size_t room) except -2 nogil
     cdef size_t footprint(self) noexcept nogil
     cdef int clear(self) except -1 nogil
 

@@ -3,7 +3,7 @@
 import os
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport SIZE_MAX, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from .arena cimport Arena
 from ..base.bits cimport cloned_void, likely, prefetch
@@ -112,12 +112,42 @@ cdef inline Py_ssize_t capacity_at(int shift) noexcept nogil:
     return slots // (8 if slots <= CACHED_SLOTS else 2)
 
 
-cdef int index_the_rest(Dictionary self) except -1 nogil:
-    cdef uint64_t hashes[GROUP]
-    cdef Py_ssize_t row, group, start = self.size - self.unindexed
+cdef int shift_for_all(Dictionary self) noexcept nogil:
     cdef int shift = self.shift
     while capacity_at(shift) < self.size:
         shift -= 1
+    return shift
+
+
+cdef size_t growth_to_index(Dictionary self) noexcept nogil:
+    """How many more bytes the slots and entries take once every entry has its slot."""
+    cdef int shift = shift_for_all(self)
+    if shift == self.shift:
+        return 0
+    cdef size_t entries = capacity_at(shift) * sizeof(Key)
+    cdef size_t growth = 8 * ((<size_t>1 << (64 - shift)) + GLANCE) - self.slots.size
+    if entries > self.entries.size:
+        growth += max(entries - self.entries.size, self.entries.size)  # reserve() at least doubles
+    return growth
+
+
+cdef int64_t find_unindexed(Dictionary self, Key key) except -2 nogil:
+    cdef uint64_t offset = key.low - self.direct.base
+    cdef Py_ssize_t id_
+    if self.only_direct == self.unindexed:
+        if tag_of(key) != INTEGER or offset >= self.direct.ids.size // 4:
+            return -1
+        return <int64_t>(<uint32_t*>self.direct.ids.data)[offset] or -1
+    for id_ in range(self.size - self.unindexed, self.size):
+        if keys_equal((<Key*>self.entries.data)[id_], key):
+            return id_
+    return -1
+
+
+cdef int index_the_rest(Dictionary self) except -1 nogil:
+    cdef uint64_t hashes[GROUP]
+    cdef Py_ssize_t row, group, start = self.size - self.unindexed
+    cdef int shift = shift_for_all(self)
     if shift != self.shift:
         rebuild_slots(self, shift)
     cdef uint64_t* slots = <uint64_t*>self.slots.data
@@ -295,6 +325,12 @@ cdef class Dictionary:
         self.index()
         return probe(self, key, slot_hash(hash_key(key, seed_a, seed_b), self.mixer), False)
 
+    cdef int64_t find_within(self, Key key, size_t room) except -2 nogil:
+        if not self.unindexed or growth_to_index(self) <= room:
+            return self.find(key)
+        cdef int64_t id_ = probe(self, key, slot_hash(hash_key(key, seed_a, seed_b), self.mixer), False)
+        return id_ if id_ >= 0 else find_unindexed(self, key)
+
     cdef int intern(self, const Key* keys, Py_ssize_t count, uint32_t* ids) except -1 nogil:
         cdef Py_ssize_t group
         self.index()
@@ -361,10 +397,10 @@ cdef class Dictionary:
     def nbytes(self):
         return self.footprint()
 
-    def id_of(self, value):
+    def id_of(self, value, size_t room=SIZE_MAX):
         """The id of a Python value, or -1 if it is not here."""
         cdef Key key
         cdef int spellings = 0
         cdef list keep_alive = []
         key_from_object(value, &key, &spellings, keep_alive)
-        return self.find(key)
+        return self.find_within(key, room)

@@ -13,6 +13,10 @@ from ..rows.times import Times
 from .progress import Meter
 from .workers import count_files
 
+_GROWTH = 2  # tables double, and sizes are only compared between blocks
+_BUFFER_BYTES = 8 << 20  # of one thread: a block of the file, and the keys of its fields
+_LEAST_COUNTS_BYTES = 24 << 20  # of one thread: what a few blocks of new values take, and its heap keeps
+
 
 class _Share:
     """The result of a scan, or a private part of it that is emptied into the result when they get crowded.
@@ -20,15 +24,18 @@ class _Share:
     Emptying, not estimating, keeps a result that fits exact: threads may all hold the same values.
     """
 
-    def __init__(self, counts: Counts, result: "_Share | None" = None, number: int = 0) -> None:
+    def __init__(
+        self, counts: Counts, allowance: int, result: "_Share | None" = None, number: int = 0
+    ) -> None:
         self.counts, self.result, self.number = counts, result, number
+        self.allowance = allowance  # for all private parts together
         self.sizes: list[int] = []  # of the result's private parts, by number
         self.unconfirmed: set[int] = set()  # the parts that were emptied, and are not yet absorbed
 
     def empty_like(self) -> "_Share":
         with self.counts.lock:
             self.sizes.append(0)
-            return _Share(self.counts.empty_like(), self, len(self.sizes) - 1)
+            return _Share(self.counts.empty_like(), self.allowance, self, len(self.sizes) - 1)
 
     def count(self, columns: Sequence[Column], times: Times | None = None) -> None:
         self.counts.count(columns, times)
@@ -37,12 +44,11 @@ class _Share:
 
     def _make_room(self, result: "_Share") -> None:
         total, own = _budget_of(result.counts), _budget_of(self.counts)
-        allowance = helpers_allowance(total)
-        fair = allowance // len(result.sizes)
+        fair = self.allowance // len(result.sizes)
         if total.sketch_count > own.sketch_count and 2 * total.sketch_count * total.part_bytes < fair:
             own.sketch(total.sketched())
         size = result.sizes[self.number] = own.nbytes
-        if size > fair and sum(result.sizes) > allowance:
+        if size > fair and sum(result.sizes) > self.allowance:
             result.unconfirmed.add(self.number)
             result.counts.add(self.counts)
             self.counts.clear()
@@ -64,10 +70,12 @@ def count_within_budget(
 ) -> list[ReadStatistics]:
     """`count_files`, for counts with memory=."""
     store = _budget_of(counts)
-    is_small = 2 * threads * store.budget <= helpers_allowance(store)
-    if threads == 1 or is_small or not all(part.source.can_reopen for part in parts):
+    allowance, whole = helpers_allowance(store), _GROWTH * store.budget
+    threads = min(threads, 1 + allowance // (_BUFFER_BYTES + min(whole, _LEAST_COUNTS_BYTES)))
+    allowance -= (threads - 1) * _BUFFER_BYTES
+    if (threads - 1) * whole <= allowance or not all(part.source.can_reopen for part in parts):
         return count_files(plan, parts, counts, threads, meter)
-    result = _Share(counts)
+    result = _Share(counts, allowance // _GROWTH)
     files = count_files(plan, parts, result, threads, meter)
     if not result.unconfirmed:
         return files

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Generic, Protocol, TypeVar
 
-from ...base.threads import Mergeable, available_cores, count_apart
+from ...base.threads import Mergeable, available_cores, capped, count_apart
 from ..options import checked_integer
 from ..rows.parts import Part
 from ..rows.plan import Plan
@@ -27,7 +27,7 @@ S = TypeVar("S", bound=MergeableSink)
 
 
 def thread_count(threads: int | None) -> int:
-    return available_cores() if threads is None else checked_integer("threads", threads, least=1)
+    return available_cores() if threads is None else capped(checked_integer("threads", threads, least=1))
 
 
 class _PartTask(Generic[S]):

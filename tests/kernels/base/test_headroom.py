@@ -46,7 +46,7 @@ def make_tree(root, files):
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(f"{text}\n")
-    return list(headroom.cgroup_headroom(root))
+    return list(headroom.cgroup_headroom(str(root)))
 
 
 def test_each_limit_above_a_v2_group_counts_and_file_cache_is_free(tmp_path):
@@ -99,3 +99,21 @@ for memory in None, "1000GiB":
 """
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed.splitlines() == ["column 'id' has too many distinct values True", "4000000 21.9"]
+
+
+@pytest.mark.skipif(os.environ.get("STREAMENT_CHECKED") == "1", reason="the sanitizer keeps freed memory")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
+@pytest.mark.parametrize("room", [200 << 20, 400 << 20])
+def test_the_room_under_an_address_space_limit_is_used(room):
+    script = f"""
+import resource, numpy as np, psutil, streament as se
+histogram, ids = se.Histogram(window=10**9), np.arange(100_000) << 24
+resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + {room}, -1))
+try:
+    while True:
+        histogram.update(ids := ids + 1)
+except MemoryError:
+    print(histogram.nbytes)
+"""
+    # The next table is twice as large, and exists beside the last for a moment.
+    assert int(subprocess.check_output([sys.executable, "-c", script])) > room / 3

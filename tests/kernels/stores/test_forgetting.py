@@ -145,3 +145,27 @@ def test_rank_uses_only_the_rows_that_the_wall_clock_has_left(monkeypatch):
         profile.update({"a": values, "b": values})
     monkeypatch.setattr(time, "time_ns", lambda: 12 * 10**9)
     assert [row["gain"] for row in profile.rank()] == [1.0]
+
+
+def weigh_nothing(profile, ids):
+    profile.update({"a": ids, "b": ids}, weights=(ids % 100 == 0) * 1)
+
+
+def add_nothing(profile, ids):
+    for value in ids.tolist():
+        profile.add((value, value), 0)
+
+
+def fail(profile, ids):
+    with pytest.raises(TypeError):
+        profile.update({"a": ids, "b": [[], *ids[1:]]})
+
+
+@pytest.mark.parametrize("feed", [weigh_nothing, add_nothing, fail])
+@pytest.mark.parametrize("options", [{"half_life": 100}, {"half_life": "1h"}, {"window": 100}], ids=str)
+def test_values_that_were_never_counted_are_not_kept(feed, options):
+    profile, sizes = se.Profile([("a", "b")], **options), []
+    for start in range(0, 100_000, 500):
+        feed(profile, np.arange(start, start + 500) * 1001)
+        sizes.append(profile.nbytes)
+    assert max(sizes[100:]) < 1.2 * max(sizes[:30])
