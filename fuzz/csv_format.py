@@ -2,14 +2,12 @@
 
 import random
 
+from streament._kernels.scanners.csv.headings import Headings
 from streament._kernels.scanners.csv.scanner import CsvScanner
-from streament._kernels.scanners.scanner import BadRecord
-from tests.twins.csv_twin import read_csv
+from tests.twins.csv_twin import count_lines, read_csv
 
 from .engine import Target
 from .feeding import read_in_blocks
-
-MOST_UNCLOSED_QUOTES = 100  # the scanner gives up after these, even when it may skip
 
 
 def check(data: bytes, rng: random.Random) -> None:
@@ -20,20 +18,22 @@ def check(data: bytes, rng: random.Random) -> None:
         "quote": rng.choice([ord('"'), ord('"'), ord('"'), None]),
         "escape": rng.choice([None, None, ord("\\")]),
         "trim": rng.random() < 0.5,
-        "header": rng.choice([b"", delimiter.join([b"k", b"n", b"v"])]),
     }
     field_count = rng.choice([1, 2, 3, 3, 3, 40])
     wanted = rng.sample(range(field_count), rng.randint(0, field_count))
-    scanner = CsvScanner(wanted, field_count, False, **dialect)
-    expected, bad_lines = read_csv(data, field_count, **dialect)
-    try:
-        rows, _ = read_in_blocks(scanner, data, rng)
-    except BadRecord as error:
-        assert error.line in bad_lines[MOST_UNCLOSED_QUOTES:]
-        return
+    names, has_titles = [b"k", b"n", b"v"] if field_count == 3 else [], rng.random() < 0.5
+    doubts = rng.choice([(), (), ("escape", "quote", "width")])
+    headings = Headings(b"", names, bool(names), has_titles)
+    scanner = CsvScanner(
+        wanted, field_count, False, headings=headings, doubts=doubts, most_fields=5, **dialect
+    )
+    rows, _ = read_in_blocks(scanner, data, rng)
+    if scanner.proofs:
+        return  # the twin keeps to one dialect
+    expected, bad_lines = read_csv(data, field_count, names=names, has_titles=has_titles, **dialect)
     assert rows == [tuple(row[place] for place in wanted) for row in expected], (wanted, field_count, dialect)
     assert (scanner.skipped, scanner.skipped_lines) == (len(bad_lines), bad_lines[:5]), (field_count, dialect)
-    assert scanner.lines == len(data.splitlines())
+    assert scanner.lines == count_lines(data)
 
 
 CSV = Target(
@@ -45,7 +45,9 @@ CSV = Target(
         b'b,5" disk,\r',
         b' a , "b" ,c\\,d\n',
         b",,\n",
+        b'Title\n"v",k,n\n',
+        b"# paused\n",
         b'"a field that is long enough to cross from one chunk of sixty-four bytes to the next",\xc3\xa9\n',
     ],
-    [b",", b'"', b'""', b'","', b',"', b'"\n', b"\\", b" ", b"\r", b"a"],
+    [b",", b'"', b'""', b'","', b',"', b'"\n', b"\\", b" ", b"\r", b"a", b"\0", b"\xef\xbb\xbf"],
 )

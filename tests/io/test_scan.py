@@ -14,22 +14,7 @@ from streament._kernels.columns.column import KeyColumn
 from streament._kernels.columns.objects import ObjectColumn
 from streament.errors import ColumnError, DataError, DataWarning
 from streament.io.formats import detection
-from streament.io.parallel import ranges, workers
-from streament.io.sources import streams
-
-
-@pytest.fixture
-def cut(monkeypatch):
-    """Makes blocks and ranges so small that a short file has many seams."""
-
-    def choose(block=64, guess=48):
-        monkeypatch.setattr(streams, "BLOCK_BYTES", block)
-        monkeypatch.setattr(detection, "HEAD_BYTES", 64)
-        monkeypatch.setattr(ranges, "SMALLEST_RANGE", 16)
-        monkeypatch.setattr(ranges, "GUESS_BYTES", guess)
-        monkeypatch.setattr(workers, "SMALLEST_THREADED_FILE", 0)
-
-    return choose
+from streament.io.parallel import workers
 
 
 def write(folder, data, name="data.csv"):
@@ -138,8 +123,7 @@ def test_a_bare_quote_far_down_swallows_no_rows(tmp_path, cut, threads, closer):
     profile = se.scan(path, threads=threads)
     assert (profile.total, profile["k"]['"open']) == (4001 + bool(closer), 1)
     assert "plain text" in " ".join(profile.notes)
-    with pytest.raises(DataError, match=r"line 2,002: a quote opens.*quote=''"):
-        list(se.read(path))
+    assert sum(map(len, se.read(path))) == profile.total
     assert se.scan(write(tmp_path, top + '"two\nlines"\t2\n'), threads=threads)["k"]["two\nlines"] == 1
 
 

@@ -2,12 +2,12 @@
 
 cimport cython
 from libc.stdint cimport UINT64_MAX, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy
 
-from ..base.bits cimport likely, load64, lowest_bit
+from ..base.bits cimport likely, lowest_bit
 from ..values.keys cimport field_key
 from ..base.memory cimport release, reserve, resize
-from .scanner cimport PADDING, Scanner
+from .scanner cimport PADDING, Scanner, after_filler
 from ..base.vectors cimport CHUNK, bit_positions, match_bytes
 
 
@@ -146,20 +146,6 @@ cdef inline size_t sparse_positions(const uint64_t* masks, size_t chunks, uint32
             if likely(mask == 0):
                 break
     return count
-
-
-cdef inline Py_ssize_t after_filler(const uint8_t* text, Py_ssize_t at, Py_ssize_t end) noexcept nogil:
-    """Pass over byte-order marks, which joined files keep, and the zeros left by a crash or a truncation."""
-    while at < end:
-        if end - at >= 8 and load64(text + at) == 0:
-            at += 8
-        elif text[at] == 0:
-            at += 1
-        elif end - at >= 3 and memcmp(text + at, b"\xef\xbb\xbf", 3) == 0:
-            at += 3
-        else:
-            break
-    return at
 
 
 cdef inline bint is_blank(const uint8_t* text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:

@@ -1,6 +1,8 @@
 from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memcmp
 
 from ..values.arena cimport Arena
+from ..base.bits cimport load64
 from ..values.keys cimport Key
 from ..base.memory cimport Buffer
 
@@ -29,6 +31,20 @@ cdef class Scanner:
     cdef int reserve_rows(self, Py_ssize_t rows) except -1 nogil
     # Skips the record on this line, or raises BadRecord if strict.
     cdef int reject(self, int64_t line, const char* cause) except -1 nogil
+
+
+cdef inline Py_ssize_t after_filler(const uint8_t* text, Py_ssize_t at, Py_ssize_t end) noexcept nogil:
+    """Pass over byte-order marks, which joined files keep, and the zeros left by a crash or a truncation."""
+    while at < end:
+        if end - at >= 8 and load64(text + at) == 0:
+            at += 8
+        elif text[at] == 0:
+            at += 1
+        elif end - at >= 3 and memcmp(text + at, b"\xef\xbb\xbf", 3) == 0:
+            at += 3
+        else:
+            break
+    return at
 
 
 cdef inline Key* output(Scanner scanner, Py_ssize_t column) noexcept nogil:

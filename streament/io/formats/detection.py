@@ -11,8 +11,16 @@ from ...base.messages import Message
 from ...base.names import find_name
 from ...errors import DataError
 from ..options import ReadOptions
-from ..sources.encodings import UTF8, Transcoder, detect_encoding, encoding_note, is_single_byte
+from ..sources.encodings import (
+    UTF8,
+    Transcoder,
+    detect_encoding,
+    encoding_note,
+    has_few_strays,
+    is_single_byte,
+)
 from ..sources.streams import Stream
+from .csv.sample import without_filler
 from .csv.table import detect_table
 from .layout import Format, Head, Layout
 from .registry import ACCESS, CSV, FORMATS, LINES, PARQUET
@@ -73,11 +81,12 @@ def detect(name: str, head: bytes, ended: bool, hints: Hints) -> Layout | None:
     given = FORMATS[options.format] if options.format else None
     if given is PARQUET or (given is None and head.startswith(_PARQUET_STARTS)):
         return Layout(PARQUET, [])
-    encoding = options.encoding or detect_encoding(head[:HEAD_BYTES] + (b"\n" if ended else b""))
+    sample = _without_holes(head[:HEAD_BYTES]) + (b"\n" if ended else b"")
+    encoding = options.encoding or proven.get("encoding") or detect_encoding(sample)
     if like and like.preamble and head.startswith(like.preamble) and encoding == like.encoding and not proven:
         return like
-    # JSON escapes become UTF-8, which must not be mixed with another encoding inside one value.
-    transcoded = encoding is not None and encoding != UTF8 and (not is_single_byte(encoding) or b'{"' in head)
+    is_guessed = encoding not in (None, UTF8, options.encoding)
+    transcoded = _is_transcoded(encoding, head, is_guessed)
     data = Transcoder(str(encoding), name)(head, ended) if transcoded else head
     refuse_other_files(name, data, trust_text=bool(options.encoding or options.delimiter))
     start = _after_skipped_lines(data, options.skip_rows or 0, ended)
@@ -93,7 +102,6 @@ def detect(name: str, head: bytes, ended: bool, hints: Hints) -> Layout | None:
     is_reusable = (
         layout.table and layout.table.header and preamble.endswith(b"\n") and not (transcoded or proven)
     )
-    is_guessed = encoding not in (None, UTF8, options.encoding)
     return layout._replace(
         notes=[encoding_note(str(encoding)), *layout.notes] if is_guessed else layout.notes,
         start=start + layout.start,
@@ -103,6 +111,29 @@ def detect(name: str, head: bytes, ended: bool, hints: Hints) -> Layout | None:
         first_rows=body[layout.start : end_of_first_rows or layout.start + _FIRST_ROWS_BYTES],
         preamble=preamble if is_reusable else b"",
     )
+
+
+def _is_transcoded(encoding: str | None, head: bytes, is_guessed: bool) -> bool:
+    if encoding is None or encoding == UTF8:
+        return False
+    if not is_single_byte(encoding):
+        return True
+    may_be_utf8 = is_guessed and len(head) >= HEAD_BYTES and has_few_strays(head[:HEAD_BYTES])
+    # JSON escapes become UTF-8, which must not be mixed with another encoding inside one value.
+    return b'{"' in head and not may_be_utf8
+
+
+def late_encoding(sample: bytes) -> str:
+    """The encoding of lines below a head of ASCII, which rules out UTF-16 and its byte-order marks."""
+    return detect_encoding(b"\n" + sample.replace(b"\0", b"") + b"\n") or UTF8
+
+
+def _without_holes(sample: bytes) -> bytes:
+    """Leave out the zeros of a crash or a truncation, unless UTF-16 or UTF-32 may have written them."""
+    if b"\0" not in sample:
+        return sample
+    text = re.sub(rb"\0(?:\0{7,}|(?<![^\r\n]\0)\0*)", b"", sample)
+    return sample if b"\0" in text or sample.startswith(codecs.BOM_UTF16_LE) else text
 
 
 def _after_skipped_lines(data: bytes, count: int, ended: bool) -> int:
@@ -120,7 +151,7 @@ def _text_layout(
     options, wanted, like, proven = hints
     bare_returns = b"\n" not in body and b"\r" in body[:-1]
     text = body.replace(b"\r", b"\n") if bare_returns else body
-    head = Head(name, _without_filler(text[: text.find(b"\n", HEAD_BYTES) + 1 or None]), options, wanted)
+    head = Head(name, without_filler(text[: text.find(b"\n", HEAD_BYTES) + 1 or None]), options, wanted)
     format = given or _format_at_top(head)
     if format is None or format is CSV:
         headerless = bool(like and like.table and not like.table.header)
@@ -134,6 +165,7 @@ def _text_layout(
         elif format is None and len(table.names) == 1:
             format = _format_below_text(head, table.names)
         if format is None or format is CSV:
+            table = table._replace(longest=RECORD_LIMIT)
             return Layout(CSV, table.names, table.notes, table.start, table.lines, table=table)
     if format.settings:
         head = head._replace(settings=format.settings(head))
@@ -145,13 +177,6 @@ def _text_layout(
         settings=head.settings,
         named_by_lines=head.text.removesuffix(b"\n").count(b"\n") + 1,
     )
-
-
-def _without_filler(text: bytes) -> bytes:
-    """The lines as the scanners see them, without zeros and byte-order marks at their start."""
-    if b"\0" in text or (not text.isascii() and codecs.BOM_UTF8 in text):
-        return re.sub(rb"(?m)^(?:\0|\xef\xbb\xbf)++", b"", text)
-    return text
 
 
 def _format_at_top(head: Head) -> Format | None:

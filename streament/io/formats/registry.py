@@ -16,12 +16,16 @@ _QUOTED = rb'"(?:[^"\\]|\\.)*+"'
 
 
 def _csv_scanner(given: ScannerArguments) -> Scanner:
+    from ..._kernels.scanners.csv.headings import Headings
     from ..._kernels.scanners.csv.scanner import CsvScanner
 
     names, table = given.layout.names, given.layout.table
     assert table is not None
     delimiter, quote, escape = table.dialect
     position_of = {name: position for position, name in enumerate(names)}
+    titles = (0, 0) if table.keeps_all else table.titles
+    is_headed = table.header and len(names) > 1
+    headings = Headings(table.header, table.labels, table.may_reorder, *titles) if is_headed else Headings()
     return CsvScanner(
         [position_of[field] for field in given.fields],
         len(names),
@@ -30,7 +34,11 @@ def _csv_scanner(given: ScannerArguments) -> Scanner:
         quote=ord(quote) if quote else None,
         escape=ord(escape) if escape else None,
         trim=given.options.clean,
-        header=table.header if len(names) > 1 else b"",
+        headings=headings,
+        header=given.header,
+        doubts=table.doubts,
+        most_fields=table.most_fields,
+        longest=table.longest,
     )
 
 

@@ -24,8 +24,8 @@ _OTHER_FILES = (
 def _is_binary(head: bytes) -> bool:
     # A log that was truncated under its writer has a run of zeros.
     sample = head[:4096].strip(b"\0")
-    if b"\n\0" in sample:
-        sample = re.sub(rb"\n\0+", b"\n", sample)
+    if b"\0" in sample:
+        sample = re.sub(rb"([\r\n])\0+", rb"\1", sample)
     return len(sample) - len(sample.translate(None, _CONTROLS)) > max(3, len(sample) / 20)
 
 

@@ -66,7 +66,9 @@ class LiveDecoder:
             passed = 2 * offset if layout.transcoded else offset  # text may double in size as UTF-8
             layout, self._knows_lines = layout._replace(start=max(0, layout.start - passed)), False
         selection = Selection(intake.plan, intake.clock)
-        self._parser = new_parser(Source(self._name), layout, selection, None, Context(intake.header))
+        self._parser = new_parser(
+            Source(self._name), layout, selection, None, Context(intake.header), is_live=True
+        )
         self._parser.feed(field_line)
 
     def feed(self, data: bytes) -> Iterator[Rows]:

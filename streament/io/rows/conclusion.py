@@ -1,6 +1,5 @@
 """The checks that follow every read of whole files, and the notes and the warning that come of it."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from .statistics import ReadStatistics
 
 _LINES_SHOWN, _NAMES_SHOWN, _LOSSES_IN_WARNING, _MOST_NOTES = 5, 8, 3, 20
 _NEARLY_A_YEAR = 358 * DAY
-_TOTAL = r'(?i)[\s",;|]*((?:grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|合计|总计)\b(?!-)'
 
 
 class Conclusion(NamedTuple):
@@ -103,6 +101,7 @@ def _losses(file: ReadStatistics) -> Iterator[str]:
         yield f"{counted(file.carried, 'row')} without a time that can be read took that of the row before"
     if file.layout and file.layout.table:
         yield from file.layout.table.warnings
+    yield from file.warnings
 
 
 def _remarks(plan: Plan, file: ReadStatistics) -> Iterator[str]:
@@ -115,8 +114,10 @@ def _remarks(plan: Plan, file: ReadStatistics) -> Iterator[str]:
     if file.padded:
         rows = counted(file.padded, "short row")
         yield f"{rows} padded with missing values, the first on line {file.first_padded_line:,}"
-    if file.rows > 2 and (total := re.match(_TOTAL, file.last_row.decode(errors="replace"))):
-        yield f"the last row starts with {total[1]!r} and may be a total; it was counted as a row"
+    if file.remarks:
+        yield f"left out {counted(file.remarks, 'title or comment line')} among the rows"
+    if file.reorderings:
+        yield "the header comes again with its columns in other places, and they were followed by name"
     if plan.request.variables is not None or like is None:
         return
     if layout.format.is_open_ended:

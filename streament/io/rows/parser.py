@@ -11,7 +11,7 @@ from ...errors import DataError
 from ..formats import detection
 from ..formats.layout import Layout
 from ..sources import streams
-from ..sources.encodings import UTF8, Transcoder, detect_encoding, encoding_note
+from ..sources.encodings import UTF8, Transcoder, encoding_note
 from ..sources.files import Source
 from .selection import NO_ROWS, Rows, Selection
 from .statistics import ReadStatistics
@@ -32,6 +32,7 @@ class Parser:
     """
 
     look_ahead: Callable[[int], bytes] | None = None
+    held_back = 0  # the last bytes so far, which are only scanned once more follow or the file ends
 
     def __init__(
         self, source: Source, layout: Layout, selection: Selection, line: int | None, context: Context
@@ -95,9 +96,10 @@ class Parser:
         elif size and not final and self._stop < self._retry_at:
             return NO_ROWS  # scanning a long record again after every block would take quadratic time
         scanner, start = self._scanner, self._start
-        self._scan(final)
-        pending = self.pending
-        self._retry_at = min(2 * pending, detection.RECORD_LIMIT + 2) if pending > streams.BLOCK_BYTES else 0
+        self._scan(final, self._stop if final else max(start, self._stop - self.held_back))
+        unended = self.pending - self.held_back
+        is_long = unended > streams.BLOCK_BYTES
+        self._retry_at = min(2 * unended, detection.RECORD_LIMIT + 2) + self.held_back if is_long else 0
         if not scanner.ascii and self._encoding is None:
             self._settle_encoding(start)
         if not scanner.rows:
@@ -108,11 +110,11 @@ class Parser:
             self._selection.cleaner.blank_out(column)
         return self._selection.apply(scanner.columns, scanner.rows, self._statistics, self._place)
 
-    def _scan(self, final: bool) -> None:
-        if self.pending > detection.RECORD_LIMIT and self._is_too_long():
+    def _scan(self, final: bool, stop: int) -> None:
+        if stop - self._start > detection.RECORD_LIMIT and self._is_too_long():
             raise detection.too_long(self._source.name, self._scanner.lines + 1)
         try:
-            self._start = self._scanner.scan(self._buffer, self._start, self._stop, final)
+            self._start = self._scanner.scan(self._buffer, self._start, stop, final)
         except BadRecord as bad:
             place = f"{self._source.name}, line {bad.line:,}"
             raise DataError(Message(f"{place}: ", bad.cause, "; ", self._advice(bad))) from None
@@ -140,9 +142,9 @@ class Parser:
         sample = data[data.rfind(b"\n", 0, first) + 1 :]
         if self.look_ahead and len(sample) < detection.HEAD_BYTES:
             sample += self.look_ahead(detection.HEAD_BYTES)
-        self._encoding = detect_encoding(sample[: detection.HEAD_BYTES] + b"\n") or UTF8
+        self._encoding = detection.late_encoding(sample[: detection.HEAD_BYTES])
         if self._encoding != UTF8:
-            self._statistics.notes = [encoding_note(self._encoding)]
+            self._statistics.notes = [encoding_note(self._encoding), *self._statistics.notes]
 
     def pending_bytes(self) -> bytes:
         return self._buffer[self._start : self._stop].tobytes()

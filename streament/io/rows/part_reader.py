@@ -108,7 +108,8 @@ class PartReader:
         part, source = self._part, self._part.source
         span, is_last = (position, stop), stop == source.size
         if not is_last:
-            stop += 1  # the next range's first byte shows that a carriage return was a whole line end
+            # The next range's first byte shows that a carriage return was a whole line end.
+            stop = min(stop + 1 + parser.held_back, source.size or 0)
         self._advance(0 if part.continues else position)
         with source.open() as file:
             file.seek(position)
@@ -122,7 +123,7 @@ class PartReader:
                 position += size
                 yield parser.advance(size, is_last and position == stop)
                 self._advance(size)
-            if parser.pending > 1:  # a long record may have put off the last scan
+            if parser.pending > 1 + parser.held_back:  # a long record may have put off the last scan
                 yield parser.advance(0)
             if is_last:
                 yield from self._finish(parser)

@@ -51,7 +51,7 @@ class Part:
         if not layout.format.is_text:
             self.span = 0, layout.footer.num_row_groups
         elif not (stream.ended or layout.transcoded or layout.bare_returns):
-            self.span, self.line = (layout.start, self.source.size), layout.lines
+            self.span, self.line = (stream.hole + layout.start, self.source.size), layout.lines
         if self.span is not None:
             self.close()
 
@@ -94,13 +94,14 @@ def open_parts(sources: Sequence[Source], plan: Plan) -> tuple[Plan, list[Part]]
 def read_until_sure(sources: Sequence[Source], request: Request, read: Callable[[Plan, list[Part]], T]) -> T:
     """Call `read` on the whole files, and anew each time that one proves a guess from its head wrong."""
     proven: Proven = {}
+    may_restart = all(source.can_reopen for source in sources)
     while True:
-        plan, parts = open_parts(sources, Plan.of(request, proven))
+        plan, parts = open_parts(sources, Plan.of(request, proven)._replace(may_restart=may_restart))
         try:
             return read(plan, parts)
         except WrongGuess as wrong:
             news = {name: {**proven.get(name, {}), **it} for name, it in wrong.proven.items()}
-            if {**proven, **news} == proven or not all(source.can_reopen for source in sources):
+            if {**proven, **news} == proven or not may_restart:
                 raise
             proven = {**proven, **news}
         finally:

@@ -39,6 +39,7 @@ class Plan(NamedTuple):
     timing: Timing = Timing.NONE
     like: Layout | None = None  # of the first file that has any lines
     notes: Sequence[str] = ()
+    may_restart: bool = False  # if a guess proves wrong
 
     @classmethod
     def of(cls, request: Request, proven: Proven | None = None) -> "Plan":

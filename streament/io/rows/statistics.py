@@ -18,8 +18,10 @@ class ReadStatistics:
     timeless_example: object = None
     time_complaint = ""  # why the first unreadable time was so
     time_span: tuple[int, int] | None = None  # of times without a year
-    last_row = b""
+    remarks = 0  # titles and comments among the rows of a table
+    reorderings = 0  # headers among them that moved columns
     notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
     seen: frozenset[str] = frozenset()  # the requested columns that occurred
     position: Position | None = None  # of the file's end, if this range reaches it
     retracted: Sequence[tuple[object, ...]] = ()  # rows of an earlier read, which this one has counted again
@@ -48,7 +50,9 @@ class ReadStatistics:
         self.time_complaint = self.time_complaint or later.time_complaint
         if later.time_span:
             self.widen_time_span(*later.time_span)
-        self.last_row = later.last_row or self.last_row
+        self.remarks += later.remarks
+        self.reorderings += later.reorderings
+        self.warnings = [*self.warnings, *later.warnings]
         self.notes = list(dict.fromkeys([*self.notes, *later.notes]))
         self.seen |= later.seen
         self.position, self.waiting = later.position, later.waiting

@@ -18,6 +18,7 @@ _CANDIDATES = ("utf-16-le", "utf-16-be", WESTERN, "cp1251", "gb18030", "cp932", 
 # Among the numbers and English of a table or a log, chardet would take any other language for Western.
 _WORD_NOT_IN_ASCII = rb"(?<![@-~])[@-~]*+[\x80-\xff][@-\xff]*+"
 _LEAST_CONFIDENCE = 0.02  # below it, chardet takes "café" for Cyrillic
+_FEW_STRAYS = 3  # bytes, in which chardet may see any language
 
 
 def detect_encoding(sample: bytes) -> str | None:
@@ -29,6 +30,8 @@ def detect_encoding(sample: bytes) -> str | None:
             return encoding
     if _is_utf8(sample):
         return UTF8
+    if has_few_strays(sample):
+        return WESTERN
     import chardet
 
     evidence = sample if b"\0" in sample else b" ".join(re.findall(_WORD_NOT_IN_ASCII, sample))
@@ -41,6 +44,12 @@ def _is_utf8(sample: bytes) -> bool:
     text, size = codecs.utf_8_decode(sample, "ignore", False)
     characters, strays = len(text) - len(text.encode("ascii", "ignore")), size - len(text.encode())
     return characters >= max(strays, 1)
+
+
+def has_few_strays(sample: bytes) -> bool:
+    """Whether so little of it is invalid in UTF-8 that damage is as likely as another encoding."""
+    strays = len(sample) - len(sample.decode(UTF8, "ignore").encode())
+    return strays <= _FEW_STRAYS and b"\0" not in sample
 
 
 def encoding_note(encoding: str) -> Message:

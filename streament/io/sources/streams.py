@@ -22,6 +22,7 @@ _MAGIC = re.compile(
 _MOST_LAYERS = 3
 _GZIP_FIXED_BYTES, _LONGEST_GZIP_HEADER = 10, 128 << 10
 _FHCRC, _FEXTRA, _FNAME, _FCOMMENT = 2, 4, 8, 16
+_HOLE = bytes(4)  # UTF-32 may start with three
 
 
 def is_compressed(head: bytes) -> bool:
@@ -34,6 +35,7 @@ class Stream:
     def __init__(self, source: Source) -> None:
         self.source, self.taken = source, 0
         self.compressed = False
+        self.hole = 0  # zeros before the head, as a writer leaves them when its file is truncated
         self._raw = self._read()
         self._blocks: Iterator[bytes] = self._raw
         self.head, self.ended = b"", False
@@ -57,7 +59,18 @@ class Stream:
         """Make `head` at least this long, or all there is, in which case `ended` is set."""
         if not self.head:
             self._unwrap()
+            if self.head.startswith(_HOLE):
+                self._pass_hole()
         self._fill(size)
+
+    def _pass_hole(self) -> None:
+        while True:
+            zeros = self.head
+            self.head = b"" if zeros == bytes(len(zeros)) else zeros.lstrip(b"\0")
+            self.hole += len(zeros) - len(self.head)
+            if self.head or self.ended:
+                return
+            self._fill(1)
 
     def _fill(self, size: int) -> None:
         parts, held = [self.head] if self.head else [], len(self.head)

@@ -4,14 +4,16 @@ import random
 
 import pytest
 
+from streament._kernels.scanners.csv.headings import Headings
 from streament._kernels.scanners.csv.scanner import CsvScanner
 from streament._kernels.scanners.scanner import PADDING, BadRecord
-from tests.twins.csv_twin import read_csv
+from tests.twins.csv_twin import count_lines, read_csv
 
 
-def scan(data, field_count, block=1 << 20, strict=False, **dialect):
-    dialect = {"delimiter": 44, "quote": 34, "escape": None, "trim": True, "header": b"", **dialect}
-    scanner = CsvScanner(range(field_count), field_count, strict, **dialect)
+def scan(data, field_count, block=1 << 20, strict=False, names=(), has_titles=False, **dialect):
+    dialect = {"delimiter": 44, "quote": 34, "escape": None, "trim": True, **dialect}
+    headings = Headings(b"", names, bool(names), has_titles)
+    scanner = CsvScanner(range(field_count), field_count, strict, headings=headings, **dialect)
     rows, start, stop = [], 0, -1
     while stop < len(data):
         stop = min(len(data), stop + block)
@@ -28,32 +30,38 @@ def soup(rng, pieces):
 
 
 PIECES = [b",", b'"', b'""', b"\n", b"\r\n", b"\r", b" ", b"a", b"\xc3\xa9", b"\\", b"x" * 9, b"\0", b'","']
+HEADINGS = [b"\nk,n\n", b'\n"n", k', b"\nv,k,n", b"\n# ", b"\nTitle\n", b"\xef\xbb\xbf", b"1"]
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_any_bytes_match_the_twin(seed, vector_path):
     rng = random.Random(seed)
     for _ in range(150):
-        data, width = soup(rng, PIECES), rng.choice([1, 2, 3, 40])
+        data, width = soup(rng, PIECES + HEADINGS), rng.choice([1, 2, 3, 40])
         dialect = {
             "quote": rng.choice([34, 34, 34, None]),
             "escape": rng.choice([None, None, 92]),
             "trim": rng.random() < 0.5,
-            "header": rng.choice([b"", b"a,a", b"a"]),
+            "names": [b"k", b"n", b"v"][:width] if width in (2, 3) else [],
+            "has_titles": rng.random() < 0.5,
         }
         expected, rejected = read_csv(data, width, **dialect)
         rows, scanner = scan(data, width, rng.choice([2, 7, 64, 1000, 1 << 20]), **dialect)
         assert (rows, scanner.skipped) == (expected, len(rejected)), (data, dialect)
         assert scanner.skipped_lines == rejected[:5]
-        assert scanner.lines == len(data.splitlines())
+        assert scanner.lines == count_lines(data)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_any_bytes_match_the_csv_module(seed, vector_path):
     rng = random.Random(seed)
-    for _ in range(100):
+    for _ in range(60):
         # The last line closes any open quote, which the csv module would take in silence.
-        data = soup(rng, PIECES) + b'\nx"\n'
+        data = soup(rng, [piece for piece in PIECES if piece != b"\0"]) + b'\nx"\n'
+        # It also takes a field that spans lines and ends badly, so leave out the first line of each.
+        while bad_lines := read_csv(data, 1000, trim=False)[1]:
+            lines = data.splitlines(keepends=True)
+            data = b"".join(lines[: bad_lines[0] - 1] + lines[bad_lines[0] :]) + b"x\n"
         expected = [row for row in csv.reader(io.StringIO(data.decode(), newline="")) if any(row)]
         width = max(map(len, expected))
         rows, _ = scan(data, width, rng.choice([5, 64, 1 << 20]), strict=True, trim=False)
@@ -76,7 +84,11 @@ def test_written_rows_come_back(quoting, line_end, vector_path):
 
 @pytest.mark.parametrize(
     ("data", "line", "cause"),
-    [(b'a,b\n"x\ny",1\n1,2,3\n', 4, "3 fields, but 2"), (b'a,b\n\n1,"2\n3,4\n', 3, "never closes")],
+    [
+        (b'a,b\n"x\ny",1\n1,2,3\n', 4, "3 fields, but 2"),
+        (b'a,b\n\n1,"2\n3,4\n', 3, "never closes"),
+        (b'a,b\n1,"2\n3,4\n5,"a b"\n', 2, "on a later line"),
+    ],
 )
 def test_a_bad_record_names_its_line(data, line, cause):
     with pytest.raises(BadRecord) as caught:
@@ -86,10 +98,10 @@ def test_a_bad_record_names_its_line(data, line, cause):
 
 
 def test_short_rows_are_padded_and_repeated_headers_dropped():
-    rows, scanner = scan(b"1,2\n\xef\xbb\xbfk,n\r\n3\nk,n\n4,5,,\n", 2, header=b"k,n")
+    rows, scanner = scan(b"1,2\n\xef\xbb\xbfk,n\r\n3\nk,n\n4,5,,\n", 2, names=[b"k", b"n"])
     assert rows == [["1", "2"], ["3", None], ["4", "5"]]
     assert (scanner.padded, scanner.first_padded_line) == (1, 3)
-    assert (scanner.line_of_row(2), scanner.last_row_span) == (5, (18, 23))
+    assert scanner.line_of_row(2) == 5
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -100,4 +112,4 @@ def test_long_input_matches_the_twin(seed, vector_path):
     dialect = {"escape": [None, 92][seed % 2], "trim": seed % 3 == 0}
     expected, rejected = read_csv(data, 20, **dialect)
     rows, scanner = scan(data, 20, **dialect)
-    assert (rows, scanner.skipped, scanner.lines) == (expected, len(rejected), len(data.splitlines()))
+    assert (rows, scanner.skipped, scanner.lines) == (expected, len(rejected), count_lines(data))

@@ -1,7 +1,8 @@
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import final
 
 from ..scanner import Scanner
+from .headings import Headings
 
 @final
 class CsvScanner(Scanner):
@@ -15,12 +16,22 @@ class CsvScanner(Scanner):
         quote: int | None,
         escape: int | None,
         trim: bool,
-        header: bytes,
+        headings: Headings,
+        header: tuple[int, ...] | None = ...,
+        doubts: Collection[str] = ...,
+        most_fields: int = ...,
+        longest: int = ...,
     ) -> None: ...
     @property
     def padded(self) -> int: ...
     @property
     def first_padded_line(self) -> int: ...
     @property
-    def last_row_span(self) -> tuple[int, int]: ...
+    def remarks(self) -> int: ...
+    @property
+    def reorderings(self) -> int: ...
+    @property
+    def header(self) -> tuple[int, ...] | None: ...
+    @property
+    def proofs(self) -> list[tuple[str, int, int, int]]: ...
     def line_of_row(self, row: int) -> int: ...

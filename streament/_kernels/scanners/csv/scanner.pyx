@@ -2,58 +2,101 @@
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t
-from libc.string cimport memchr, memcmp
+from libc.string cimport memchr
 
-from ...base.bits cimport likely
 from .fields cimport Field, Row, read_fields, undouble_quotes, unquote
-from .structure cimport CR, LF, NO_BYTE, SPACE, Dialect, Structure, end_record_at, find_structure
+from .headings cimport ABSENT, NO_HEADER, SAME_HEADER, Fields, Headings, Match, prefix_of
+from .quotes cimport LOOSE, SOUND, TORN, UNCLOSED, UNFINISHED, Record, inspect_record
+from .structure cimport BACKSLASH, CR, LF, NO_BYTE, SPACE, Dialect, Structure, end_record_at, find_structure
 from ...values.keys cimport Key, field_key, is_missing, missing_key
 from ...base.memory cimport Buffer, release, reserve, resize
-from ..scanner cimport Scanner, output
+from ..scanner cimport Scanner, after_filler, output
 
 
 cdef enum:
-    MOST_RESTARTS = 100  # each unclosed quote that is skipped costs a pass over all that follows it
     STRETCH = 16 << 10  # bytes parsed at a go: with their structure, they stay in the first-level cache
+    SHORT_STRETCH = 256  # after one was cut short, since the next may be too
     FEW_COLUMNS = 16
     FEWEST_RECORDS = 32  # that a stretch should hold, if each of many columns is a pass over them
-
-cdef const char* BOM = b"\xef\xbb\xbf"
+    MOST_RECORDS_ABOVE = 64  # that are searched for a header's titles, blank ones included
+    MOST_PASSES = 100  # each stray quote that is skipped costs a pass over all that it swallowed
+    SMALLEST_PASS = 1 << 20
 
 cdef struct Wanted:
-    uint32_t position
+    uint32_t column  # in the first header
+    uint32_t position  # in the latest
     bint is_plain  # so far, nearly all its fields were short and needed no work at their ends
+
+# How far the records of a stretch have been gone through.
+cdef struct Cursor:
+    Py_ssize_t record
+    Py_ssize_t first  # the index of the separator before it
+    Py_ssize_t rows  # among those before it
 
 
 cdef inline Py_ssize_t count_lines(
     const uint8_t* data, Py_ssize_t start, Py_ssize_t stop
 ) noexcept nogil:
-    """Line ends in a range that ends where a record does."""
+    """Line ends in a range that does not end inside one."""
     cdef Py_ssize_t at
     cdef uint32_t lines = 0
     for at in range(start, stop - 1):
         lines += (data[at] == LF) | ((data[at] == CR) & (data[at + 1] != LF))
-    return lines + (stop > start)
+    return lines + (stop > start and (data[stop - 1] == LF or data[stop - 1] == CR))
+
+
+cdef inline Py_ssize_t first_line_length(const uint8_t* data, Py_ssize_t size) noexcept nogil:
+    """With its line end, or 0 if it has none."""
+    cdef Py_ssize_t at
+    for at in range(size):
+        if data[at] == LF or (data[at] == CR and not (at + 1 < size and data[at + 1] == LF)):
+            return at + 1
+    return 0
+
+
+cdef void take_plain_rows(
+    const uint8_t* data, const Structure* found, Py_ssize_t records, Py_ssize_t fields,
+    const uint8_t* may_start, int quote, Row* rows, Cursor* cursor
+) noexcept nogil:
+    """Go on until a record has another number of fields, or starts like one that is no row."""
+    cdef const uint32_t* separators = <uint32_t*>found.separators.data
+    cdef const uint32_t* ends = <uint32_t*>found.ends.data
+    cdef Py_ssize_t record = cursor.record, first = cursor.first
+    cdef Row* row = rows + cursor.rows
+    cdef const uint8_t* text
+    records = min(records, record + (found.separator_count - 1 - first) // fields)
+    while record < records and separators[first + fields] == ends[record]:
+        text = data + <uint32_t>(separators[first] + 1)
+        if may_start[prefix_of(text)] and (text[0] != quote or may_start[prefix_of(text + 1)]):
+            break
+        row[0] = Row(first, fields)
+        row, record, first = row + 1, record + 1, first + fields
+    cursor[0] = Cursor(record, first, row - rows)
 
 
 @cython.final
 cdef class CsvScanner(Scanner):
     """Reads RFC 4180 with any line ends, where a quote in mid-field is text.
 
-    Blank rows, rows of bare delimiters and rows equal to `header` are no rows. A row with fewer than
-    `field_count` fields is padded, and one with more is rejected unless the extra ones are empty.
+    Blank rows, rows of bare delimiters and `headings` are no rows. A row with fewer than `field_count` fields
+    is padded, and one with more is rejected unless the extra ones are empty. A record whose quote spans lines
+    and closes badly, or not within `longest` bytes, loses its first line.
+
+    It may be told to doubt the "escape", the "quote" and the "width", which may be up to `most_fields`. Where
+    a record proves one wrong, it goes on as proven, and adds (option, value, line, start) to `proofs`.
     """
 
     cdef Dialect dialect
     cdef Structure structure
+    cdef Headings headings
     cdef Buffer wanted  # of Wanted
     cdef uint8_t is_special[256]
-    cdef Py_ssize_t stretch
-    cdef Py_ssize_t field_count
-    cdef bytes header
-    cdef const uint8_t* header_bytes
-    cdef Py_ssize_t header_length
-    cdef uint8_t may_be_no_row[256]  # by a record's first byte
+    cdef Py_ssize_t stretch, longest
+    cdef Py_ssize_t column_count, field_count, most_fields  # field_count is that of the latest header
+    cdef Py_ssize_t proven_width
+    cdef bint doubts_escape, doubts_quote
+    cdef bint is_cut_short  # the last stretch was, by a record that changes how to read on
+    cdef Py_ssize_t wasted  # bytes of this scan that stray quotes swallowed
     cdef Buffer found_rows  # of Row
     cdef Buffer row_starts  # of uint32, for each row of the last scan
     cdef uint8_t* rewritten  # the free part of the arena
@@ -61,21 +104,25 @@ cdef class CsvScanner(Scanner):
     cdef const uint8_t* scanned  # the start of the last scan, and the lines before it
     cdef int64_t lines_before
     cdef Py_ssize_t counted_to  # how far self.lines has been brought, from scanned
-    cdef Py_ssize_t last_row_stop
     cdef object buffer
-    cdef readonly int64_t padded, first_padded_line
+    cdef readonly tuple header  # the position of each column, unless they are as at the top
+    cdef readonly list proofs
+    cdef readonly int64_t padded, first_padded_line, remarks, reorderings
 
     def __init__(
         self, wanted, Py_ssize_t field_count, bint strict, *, uint8_t delimiter, quote, escape, bint trim,
-        bytes header not None
+        Headings headings not None, tuple header=None, doubts=(), Py_ssize_t most_fields=0,
+        Py_ssize_t longest=1 << 30
     ):
         Scanner.__init__(self, len(wanted), strict)
         if field_count < 1 or not all([0 <= position < field_count for position in wanted]):
             raise ValueError(f"fields {wanted} are not among {field_count}")
+        if headings.may_reorder and headings.name_count != field_count:
+            raise ValueError(f"{field_count} columns that may change places need as many names")
         special = [byte for byte in (delimiter, quote, escape, <int>LF, <int>CR) if byte is not None]
         if len(set(special)) < len(special) or <int>SPACE in (quote, escape):
             raise ValueError("the delimiter, the quote and the escape must differ, and be no line ends")
-        self.dialect = Dialect(
+        self.dialect = headings.dialect = Dialect(
             delimiter,
             NO_BYTE if quote is None else <uint8_t>quote,
             NO_BYTE if escape is None else <uint8_t>escape,
@@ -83,13 +130,19 @@ cdef class CsvScanner(Scanner):
         )
         resize(&self.wanted, self.width, sizeof(Wanted))
         for index, position in enumerate(wanted):
-            (<Wanted*>self.wanted.data)[<Py_ssize_t>index] = Wanted(position, True)
-        for byte in (*b" \r", *([] if quote is None else [quote])):
+            (<Wanted*>self.wanted.data)[<Py_ssize_t>index] = Wanted(position, position, True)
+        quotes = [] if quote is None else [bytes([quote])]
+        for byte in b"".join([b" \r", *quotes]):
             self.is_special[<uint8_t>byte] = True
-        self.field_count, self.stretch = field_count, STRETCH
-        self.header, self.header_bytes, self.header_length = header, header, len(header)
-        for byte in (delimiter, *b" \r\n\xef", *header[:1]):
-            self.may_be_no_row[<int>byte] = True
+        for start in (bytes([delimiter]), b" ", b"\r", b"\n", b"\0", b"\xef\xbb", *quotes):
+            headings.expect(start)
+        self.column_count = self.field_count = field_count
+        self.headings, self.stretch, self.longest, self.proofs = headings, STRETCH, longest, []
+        self.doubts_escape = "escape" in doubts and <int>BACKSLASH not in special
+        self.doubts_quote = "quote" in doubts
+        self.most_fields = most_fields if "width" in doubts else 0
+        if header is not None:
+            self.arrange(header)
 
     def __dealloc__(self):
         release(&self.structure.separators)
@@ -103,21 +156,11 @@ cdef class CsvScanner(Scanner):
         self.buffer = memoryview(buffer)
         return Scanner.scan(self, buffer, start, stop, final)
 
-    @property
-    def last_row_span(self):
-        """Where the last row of the last scan starts and stops, from the start of that scan."""
-        if not self.rows:
-            return 0, 0
-        return self.start_of(self.rows - 1), self.last_row_stop
-
     def line_of_row(self, Py_ssize_t row):
         """The line on which a row of the last scan begins."""
         if not 0 <= row < self.rows:
             raise IndexError(f"the last scan has no row {row}")
-        return self.lines_before + count_lines(self.scanned, 0, self.start_of(row)) + 1
-
-    cdef inline Py_ssize_t start_of(self, Py_ssize_t row) noexcept nogil:
-        return (<uint32_t*>self.row_starts.data)[row]
+        return self.lines_before + count_lines(self.scanned, 0, (<uint32_t*>self.row_starts.data)[row]) + 1
 
     cdef int64_t line_at(self, const uint8_t* record) noexcept nogil:
         """The line on which a record begins. Each call counts on from the one before."""
@@ -125,34 +168,39 @@ cdef class CsvScanner(Scanner):
         self.counted_to = record - self.scanned
         return self.lines + 1
 
-    cdef Py_ssize_t parse(self, const uint8_t* data, Py_ssize_t size, bint final) except -1 nogil:
-        cdef Py_ssize_t rest, taken, restarts = 0, done = 0
-        self.scanned, self.lines_before, self.counted_to = data, self.lines, 0
-        self.rewritten_room, self.ascii = 0, True
-        while done < size:
-            rest = size - done
-            taken = self.parse_records(data + done, min(rest, self.stretch), final and rest <= self.stretch)
-            done += taken
-            if rest > self.stretch:
-                if not taken or self.structure.end_count < FEWEST_RECORDS and self.width > FEW_COLUMNS:
-                    self.stretch *= 2
-            elif final and self.structure.unclosed:
-                restarts += 1
-                self.strict |= restarts > MOST_RESTARTS
-                done += self.skip_unclosed_line(data + done, size - done)
-            else:
-                break
-        return done
+    cdef int arrange(self, tuple header) except -1:
+        cdef Wanted* wanted = <Wanted*>self.wanted.data
+        cdef Py_ssize_t index
+        for index in range(self.width):
+            wanted[index].position = header[wanted[index].column] if header else wanted[index].column
+        self.field_count = 1 + max([at for at in header if at != ABSENT]) if header else self.column_count
+        self.header = header
+        return 0
 
-    cdef Py_ssize_t skip_unclosed_line(self, const uint8_t* data, Py_ssize_t size) except -1 nogil:
-        self.reject(self.line_at(data), "a quote opens here and never closes")
-        cdef const void* line_end = memchr(data, LF, size)
-        if line_end == NULL:
-            line_end = memchr(data, CR, size)
-        if line_end != NULL:
-            size = <const uint8_t*>line_end - data + 1
-        self.line_at(data + size)
-        return size
+    cdef int prove(self, const char* option, Py_ssize_t value, const uint8_t* record) except -1 with gil:
+        self.proofs.append((option.decode(), value, self.line_at(record), record - self.scanned))
+        return 0
+
+    cdef Py_ssize_t parse(self, const uint8_t* data, Py_ssize_t size, bint final) except -1 nogil:
+        cdef Py_ssize_t length, taken, done = 0, stretch = self.stretch
+        self.scanned, self.lines_before, self.counted_to = data, self.lines, 0
+        self.rewritten_room, self.wasted, self.ascii = 0, 0, True
+        while (done := after_filler(data, done, size)) < size:
+            length = min(size - done, stretch)
+            taken = self.parse_records(data + done, length, final and done + length == size)
+            self.strict |= self.wasted // MOST_PASSES > max(size, SMALLEST_PASS)
+            if self.is_cut_short:
+                stretch = SHORT_STRETCH
+            elif done + length == size:
+                return done + taken
+            elif not taken or stretch < self.stretch:
+                stretch *= 2
+            elif self.structure.end_count < FEWEST_RECORDS and self.width > FEW_COLUMNS:
+                stretch = self.stretch = 2 * stretch
+            else:
+                self.stretch = stretch
+            done += taken
+        return done
 
     cdef Py_ssize_t parse_records(self, const uint8_t* data, Py_ssize_t size, bint final) except -1 nogil:
         cdef Structure* found = &self.structure
@@ -160,80 +208,224 @@ cdef class CsvScanner(Scanner):
             size -= 1
         find_structure(&self.dialect, data, size, found)
         self.ascii &= not found.non_ascii
-        cdef Py_ssize_t done = (<uint32_t*>found.ends.data)[found.end_count - 1] + 1 if found.end_count else 0
-        if final and done < size and not found.unclosed:
+        cdef Py_ssize_t records = found.end_count
+        cdef bint is_unended = final and self.start_of(records) < size and not found.unclosed
+        if is_unended:
             end_record_at(found, size)
-            done = size
+
+        self.is_cut_short = False
+        records = self.sound_records(data, size, final)
+        if self.is_cut_short and not records:
+            return self.settle_quotes(data, size, final)
+        if not (final or self.is_cut_short):
+            records = self.first_title(data, records)
 
         cdef int64_t lines = self.lines
-        cdef Py_ssize_t column, count = self.find_rows(data)
-        cdef Wanted* wanted = <Wanted*>self.wanted.data
-        self.reserve_rows(self.rows + count)
-        for column in range(self.width if count else 0):
-            self.read_column(data, wanted + column, count, output(self, column) + self.rows)
-        self.rows += count
+        cdef Cursor cursor = Cursor(0, 0, 0)
+        cdef Match match = self.find_rows(data, records, &cursor)
+        cdef Py_ssize_t index, done = min(self.start_of(cursor.record), size)
+        self.add_rows(data, cursor.rows)
         if found.hidden_lines:
             self.line_at(data + done)
+            self.lines += is_unended and done == size and data[size - 1] != LF and data[size - 1] != CR
         else:
-            self.lines, self.counted_to = lines + found.end_count, data + done - self.scanned
+            self.lines, self.counted_to = lines + cursor.record, data + done - self.scanned
+        if match == SAME_HEADER:
+            with gil:
+                self.arrange(None)
+        elif match != NO_HEADER:
+            with gil:
+                order = [(<uint32_t*>self.headings.order.data)[index] for index in range(self.column_count)]
+                self.arrange(tuple(order))
+                self.reorderings += 1
         return done
 
-    cdef Py_ssize_t find_rows(self, const uint8_t* data) except -1 nogil:
+    cdef inline Py_ssize_t start_of(self, Py_ssize_t record) noexcept nogil:
+        return (<uint32_t*>self.structure.ends.data)[record - 1] + 1 if record else 0
+
+    cdef Record inspect(self, const uint8_t* data, Py_ssize_t size, bint final) noexcept nogil:
+        """A quote that is still open at the limit counts as one that never closes."""
+        cdef Record record
+        if size > self.longest:
+            record = inspect_record(&self.dialect, data, self.longest, True, self.field_count)
+            if record.quoting == UNCLOSED and first_line_length(data, self.longest):
+                return record
+        return inspect_record(&self.dialect, data, size, final, self.field_count)
+
+    cdef Py_ssize_t sound_records(self, const uint8_t* data, Py_ssize_t size, bint final) noexcept nogil:
+        """The records before the first whose quotes are at fault, which cuts the stretch short."""
+        cdef const Structure* found = &self.structure
+        cdef Py_ssize_t index, start, first = found.end_count
+        cdef Record record
+        if size > self.longest or (self.doubts_quote and (found.loose_ends or found.hidden_lines)):
+            first = 0
+        elif found.loose_ends and (found.hidden_lines or memchr(data, BACKSLASH, size)):
+            first = 0
+        elif not (final and found.unclosed):
+            return found.end_count
+        for index in range(first, found.end_count + 1):
+            start = min(self.start_of(index), size)
+            if after_filler(data, start, size) > start:
+                self.is_cut_short = True
+                return index
+            record = self.inspect(data + start, size - start, final)
+            if record.quoting == UNFINISHED:
+                break
+            if self.is_at_fault(record, data + start):
+                self.is_cut_short = True
+                return index
+        return found.end_count
+
+    cdef bint proves_escapes(self, Record record, const uint8_t* data) noexcept nogil:
+        """Whether a backslash before a quote explains why a record is not sound."""
+        if not (self.doubts_escape and record.has_backslash_quote) or record.quoting == SOUND:
+            return False
+        cdef Dialect escaping = self.dialect
+        escaping.escape = BACKSLASH
+        cdef Record escaped = inspect_record(&escaping, data, record.length, True, self.field_count)
+        cdef bint goes_on = escaped.quoting == UNCLOSED and record.quoting != UNCLOSED
+        return escaped.has_backslash_quote and (escaped.quoting == SOUND or goes_on)
+
+    cdef bint is_at_fault(self, Record record, const uint8_t* data) noexcept nogil:
+        if record.quoting == SOUND:
+            return self.doubts_quote and record.joins_rows
+        if record.quoting != LOOSE or self.doubts_quote or self.proves_escapes(record, data):
+            return True
+        return record.has_backslash_quote and self.dialect.escape != NO_BYTE
+
+    cdef Py_ssize_t settle_quotes(self, const uint8_t* data, Py_ssize_t size, bint final) except -1 nogil:
+        """Change to a dialect in which the first record is sound, or else skip its first line."""
+        cdef Record record = self.inspect(data, size, final)
+        if self.proves_escapes(record, data):
+            self.dialect.escape, self.doubts_escape, self.doubts_quote = BACKSLASH, False, False
+            return self.prove("escape", 0, data)
+        if self.doubts_quote:
+            self.dialect.quote, self.doubts_escape, self.doubts_quote = NO_BYTE, False, False
+            return self.prove("quote", 0, data)
+        if record.quoting == TORN:
+            self.reject(self.line_at(data), "a quote opens here and closes in mid-field on a later line")
+        elif record.quoting == LOOSE:
+            self.reject(self.line_at(data), "a quote closes in mid-field, if backslashes escape quotes")
+        elif record.length == self.longest:
+            self.reject(self.line_at(data), "the record is longer than the limit, since a quote stays open")
+        else:
+            self.reject(self.line_at(data), "a quote opens here and never closes")
+        self.wasted += record.length
+        cdef Py_ssize_t length = first_line_length(data, size)
+        self.line_at(data + (length or size))
+        self.lines += not length
+        return length or size
+
+    cdef Py_ssize_t first_title(self, const uint8_t* data, Py_ssize_t header) noexcept nogil:
+        """Where the titles would begin if this record were a header. That is itself if it has none."""
+        cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data
+        cdef Py_ssize_t first, stop = 0, high = self.structure.separator_count - 1
+        cdef Py_ssize_t record, title = header, titles = 0
+        cdef Fields fields
+        while header and stop < high:  # bisects for the separator that ends the record above
+            first = (stop + high + 1) // 2
+            if separators[first] < self.start_of(header):
+                stop = first
+            else:
+                high = first - 1
+        for record in range(header - 1, max(header - MOST_RECORDS_ABOVE, 0) - 1, -1):
+            if titles == self.headings.title_lines:
+                break
+            first = stop - 1
+            while <uint32_t>(separators[first] + 1) != self.start_of(record):
+                first -= 1
+            fields, stop = Fields(data, separators + first, stop - first), first
+            if self.headings.is_blank(fields):
+                continue
+            if not self.headings.may_be_title(fields):
+                break
+            title, titles = record, titles + 1
+        return title
+
+    cdef Match find_rows(self, const uint8_t* data, Py_ssize_t records, Cursor* at) except? NO_HEADER nogil:
+        """Stops before filler, or after a header that moves columns, whose match it returns."""
         cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data
         cdef const uint32_t* ends = <uint32_t*>self.structure.ends.data
-        cdef Py_ssize_t record, records = self.structure.end_count, last = self.structure.separator_count - 1
         reserve(&self.found_rows, records + 1, sizeof(Row))
-        reserve(&self.row_starts, self.rows + records + 1, 4)
         cdef Row* rows = <Row*>self.found_rows.data
+        cdef Py_ssize_t start
+        cdef Fields fields
+        cdef Match match
+        while True:
+            take_plain_rows(
+                data, &self.structure, records, self.field_count, self.headings.may_start, self.dialect.quote,
+                rows, at,
+            )
+            if at.record == records:
+                return NO_HEADER
+            start, fields, match = self.start_of(at.record), Fields(data, separators + at.first, 1), NO_HEADER
+            while fields.separators[fields.count] != ends[at.record]:
+                fields.count += 1
+            if not self.headings.may_start[prefix_of(data + start)]:
+                pass
+            elif after_filler(data, start, ends[at.record]) > start:
+                self.is_cut_short = True
+                return NO_HEADER
+            else:
+                match = self.headings.match(fields)
+            if match != NO_HEADER:
+                self.drop_titles(data, at)
+            elif not self.headings.is_blank(fields) and (
+                fields.count == self.field_count or self.accept_irregular(fields)
+            ):
+                rows[at.rows] = Row(at.first, fields.count)
+                at.rows += 1
+            at.record, at.first = at.record + 1, at.first + fields.count
+            if match != NO_HEADER and (match != SAME_HEADER or self.header is not None):
+                self.is_cut_short = True
+                return match
+
+    cdef void drop_titles(self, const uint8_t* data, Cursor* at) noexcept nogil:
+        cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data
+        cdef const Row* rows = <Row*>self.found_rows.data
+        cdef Py_ssize_t start = self.start_of(self.first_title(data, at.record))
+        while at.rows and <uint32_t>(separators[rows[at.rows - 1].first] + 1) >= start:
+            at.rows -= 1
+            self.padded -= rows[at.rows].fields < self.field_count
+            self.remarks += 1
+
+    cdef int add_rows(self, const uint8_t* data, Py_ssize_t count) except -1 nogil:
+        cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data
+        cdef const Row* rows = <Row*>self.found_rows.data
+        cdef Py_ssize_t index
+        cdef uint32_t offset = data - self.scanned + 1
+        self.reserve_rows(self.rows + count)
+        reserve(&self.row_starts, self.rows + count + 1, 4)
         cdef uint32_t* starts = <uint32_t*>self.row_starts.data + self.rows
-        cdef Py_ssize_t count = 0, first = 0, fields = self.field_count, offset = data - self.scanned
-        cdef uint32_t start = 0, stop
-        cdef bint is_row
-        for record in range(records):
-            stop = ends[record]
-            # Nearly always, a record has as many fields as the one before.
-            if not likely(first + fields <= last and separators[first + fields] == stop):
-                fields = 1
-                while separators[first + fields] != stop:
-                    fields += 1
-            is_row = not (self.may_be_no_row[data[start]] and self.is_no_row(data + start, stop - start))
-            if is_row and fields != self.field_count:
-                is_row = self.accept_irregular(data, separators + first, fields)
-            rows[count], starts[count] = Row(first, fields), start + offset
-            count += is_row
-            first, start = first + fields, stop + 1
-        if count:
-            self.last_row_stop = separators[rows[count - 1].first + rows[count - 1].fields] + offset
-        return count
+        for index in range(count):
+            starts[index] = separators[rows[index].first] + offset
+        for index in range(self.width if count else 0):
+            self.read_column(data, <Wanted*>self.wanted.data + index, count, output(self, index) + self.rows)
+        self.rows += count
+        return 0
 
-    cdef inline bint is_no_row(self, const uint8_t* text, Py_ssize_t length) noexcept nogil:
-        if length and text[length - 1] == CR:
-            length -= 1
-        if self.header_length and length == self.header_length + 3 and memcmp(text, BOM, 3) == 0:
-            text, length = text + 3, length - 3
-        if length == self.header_length and memcmp(text, self.header_bytes, length) == 0:
-            return True
-        while length and (text[0] == self.dialect.delimiter or text[0] == SPACE and self.dialect.trim):
-            text, length = text + 1, length - 1
-        return length == 0
-
-    cdef bint accept_irregular(
-        self, const uint8_t* data, const uint32_t* separators, Py_ssize_t fields
-    ) except -1 nogil:
-        cdef const uint8_t* record = data + <uint32_t>(separators[0] + 1)
-        cdef Py_ssize_t field, length
+    cdef bint accept_irregular(self, Fields fields) except -1 nogil:
+        cdef const uint8_t* record = fields.data + <uint32_t>(fields.separators[0] + 1)
+        cdef Py_ssize_t field, length, width = self.field_count
         cdef Key extra
-        if fields < self.field_count:
+        if record[0] == c"#" and self.headings.is_comment(fields):
+            self.remarks += 1
+            return False
+        if fields.count < self.field_count:
             if not self.padded:
                 self.first_padded_line = self.line_at(record)
             self.padded += 1
-        for field in range(self.field_count, fields):
-            length = separators[field + 1] - separators[field] - 1
+        for field in range(self.field_count, fields.count):
+            length = fields.separators[field + 1] - fields.separators[field] - 1
             if length:
-                self.read_untidy_field(data + separators[field] + 1, length, &extra)
-                if not is_missing(extra):
-                    self.reject_long_row(record, fields)
-                    return False
+                self.read_untidy_field(fields.data + fields.separators[field] + 1, length, &extra)
+                width = width if is_missing(extra) else field + 1
+        if width > max(self.field_count, self.most_fields):
+            self.reject_long_row(record, fields.count)
+            return False
+        if width > max(self.field_count, self.proven_width):
+            self.proven_width = width
+            self.prove("width", width, record)
         return True
 
     cdef int reject_long_row(self, const uint8_t* record, Py_ssize_t fields) except -1 nogil:

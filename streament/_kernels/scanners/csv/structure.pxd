@@ -8,6 +8,7 @@ cdef enum:
     LF = 10
     CR = 13
     SPACE = 32
+    BACKSLASH = 92
 
 cdef struct Dialect:
     int delimiter
@@ -23,6 +24,7 @@ cdef struct Structure:
     Py_ssize_t end_count
     bint unclosed  # the data ends inside quotes
     bint rewrites  # some quoted field is more than a pair of quotes around its value
+    bint loose_ends  # something other than a separator follows some closing quote
     bint hidden_lines  # some line end may be quoted or escaped
     bint non_ascii
 

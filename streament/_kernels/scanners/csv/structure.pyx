@@ -127,6 +127,24 @@ cdef cloned_void resolve_quotes(Piece* piece, Py_ssize_t chunks) noexcept nogil:
     piece.has_strays, piece.rewrites, piece.hidden_lines = strays != 0, rewrites != 0, hidden_lines != 0
 
 
+cdef cloned_void find_loose_ends(
+    const Piece* piece, Py_ssize_t chunks, uint64_t last_bytes, bint* found
+) noexcept nogil:
+    """`last_bytes` marks those of the last chunk that are data."""
+    cdef uint64_t loose = 0
+    cdef Py_ssize_t chunk
+    for chunk in range(chunks - 1):
+        loose |= loose_ends(piece, chunk)
+    found[0] |= (loose | loose_ends(piece, chunks - 1) & last_bytes) != 0
+
+
+cdef inline uint64_t loose_ends(const Piece* piece, Py_ssize_t chunk) noexcept nogil:
+    cdef uint64_t quotes = piece.quotes[chunk + 1]
+    cdef uint64_t closed = quotes & ~piece.inside[chunk + 1]
+    closed = shifted_in(closed, piece.quotes[chunk] & ~piece.inside[chunk])
+    return closed & ~(quotes | piece.bounds[chunk + 1])
+
+
 cdef void drop_strays(
     const Dialect* dialect, const uint8_t* data, Py_ssize_t base, Py_ssize_t chunks, Piece* piece
 ) noexcept nogil:
@@ -147,6 +165,7 @@ cdef int find_structure(
     cdef Piece piece
     cdef uint8_t wanted[4]
     cdef bint escaped = False
+    cdef uint64_t last_bytes = <uint64_t>-1
     cdef Py_ssize_t chunks, index, base = 0
     wanted[QUOTES], wanted[DELIMITERS] = <uint8_t>dialect.quote, dialect.delimiter
     wanted[FEEDS], wanted[RETURNS] = LF, CR
@@ -155,7 +174,7 @@ cdef int find_structure(
     reserve(&found.ends, SPARE, 4)
     (<uint32_t*>found.separators.data)[0] = <uint32_t>-1
     found.separator_count, found.end_count, found.non_ascii = 1, 0, False
-    found.rewrites, found.hidden_lines = False, dialect.escape != NO_BYTE
+    found.rewrites, found.loose_ends, found.hidden_lines = False, False, dialect.escape != NO_BYTE
     piece.quotes[0], piece.bounds[0], piece.inside[0] = 0, <uint64_t>-1, 0
     while base < size:
         chunks = min(PIECE, (size - base + CHUNK - 1) // CHUNK)
@@ -166,15 +185,18 @@ cdef int find_structure(
         if dialect.escape != NO_BYTE:
             escaped = drop_escaped(dialect, data + base, chunks, masks, escaped)
         if base + chunks * CHUNK > size:
+            last_bytes = (<uint64_t>1 << size % CHUNK) - 1
             for index in range(4 * chunks - 4, 4 * chunks):
-                masks[index] &= (<uint64_t>1 << size % CHUNK) - 1
+                masks[index] &= last_bytes
         masks[4 * chunks + FEEDS] = base + chunks * CHUNK < size and data[base + chunks * CHUNK] == LF
         split_masks(masks, chunks, &piece)
         resolve_quotes(&piece, chunks)
         if piece.has_strays:
             drop_strays(dialect, data, base, chunks, &piece)
             resolve_quotes(&piece, chunks)
-        found.rewrites |= piece.rewrites
+        if piece.rewrites:
+            found.rewrites = True
+            find_loose_ends(&piece, chunks, last_bytes, &found.loose_ends)
         found.hidden_lines |= piece.hidden_lines
         piece.quotes[0], piece.bounds[0] = piece.quotes[chunks], piece.bounds[chunks]
         piece.inside[0] = piece.inside[chunks]

@@ -66,12 +66,11 @@ def bare_row_names(top: Top) -> Header | None:
     names, first = top.rows[:2]
     if any(map(kind_of, names)) or re.fullmatch(_ID_NAME, names[0]):
         return None
-    numbers = [kind_of(cell) == "number" for cell in first[1:]]
     if kind_of(first[0]):
         return Header.LIKELY_ROW_NAMES if counts_up(column(top.rows[1:], 0)) else None
-    if names[0].lower() in USUAL_NAMES or not numbers[0]:
+    if names[0].lower() in USUAL_NAMES or kind_of(first[1]) != "number":
         return None
-    return Header.ROW_NAMES if all(numbers) else Header.LIKELY_ROW_NAMES
+    return Header.LIKELY_ROW_NAMES
 
 
 def header_given(top: Top) -> Header | None:
@@ -126,16 +125,24 @@ def are_units(words: list[str]) -> bool:
     return bool(units) and len(units) >= len(words) / 2
 
 
-def numbered_names(rows: list[Row]) -> list[str]:
+def are_only_names(names: Row, below: list[Row]) -> bool:
+    """Whether a row of only these would be a header: they are words, and no row mixes them with values."""
+    known = set(names) - {""}
+    if len(set(names)) < len(names) or any(name[0].isdigit() for name in known):
+        return False
+    return all(known.isdisjoint(row) or known.issuperset(filter(None, row)) for row in below)
+
+
+def numbered_names(rows: list[Row], least: int) -> list[str]:
     usual = Counter(map(len, rows)).most_common(1)[0][0]
     width = max(used_width(row) for row in rows if len(row) <= max(usual, len(rows[0])))
-    return [f"column{at + 1}" for at in range(width)]
+    return [f"column{at + 1}" for at in range(max(width, least))]
 
 
-def column_names(header: Row, below: list[Row]) -> tuple[list[str], list[str]]:
+def column_names(header: Row, below: list[Row], least: int) -> tuple[list[str], list[str]]:
     """A different name for each column, and those of them that had to be made up."""
     # A delimiter that ends every line adds no column.
-    names = header[: max(map(used_width, [header, *below]))] if not header[-1] else header.copy()
+    names = header[: max(least, *map(used_width, [header, *below]))] if not header[-1] else header.copy()
     if names[0].startswith("# ") and filled(names) > 1 and not names[0].startswith("# of "):
         names[0] = names[0][2:].strip()
     names[0] = names[0].removeprefix("#Fields:").strip()

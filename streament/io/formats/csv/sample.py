@@ -1,6 +1,8 @@
 """What every step of detection works with: the first rows as one dialect reads them, and ordered rules."""
 
+import codecs
 import csv
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -81,6 +83,13 @@ class Sample:
     def evenness(self) -> float:
         """The share of rows that have that number."""
         return list(map(len, self.records)).count(self.width) / len(self.records) if self.width > 1 else 0
+
+
+def without_filler(text: bytes) -> bytes:
+    """The lines as the scanners see them, without zeros and byte-order marks at their start."""
+    if b"\0" in text or (not text.isascii() and codecs.BOM_UTF8 in text):
+        return re.sub(rb"(?<![^\r\n])(?:\0++|\xef\xbb\xbf)++", b"", text)
+    return text
 
 
 def is_comment(row: Row) -> bool:

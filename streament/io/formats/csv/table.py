@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ....base.messages import Message, Option, counted, listed
 from ....errors import DataError
@@ -13,6 +13,7 @@ from .dialect import DELIMITERS, NO_DELIMITER, RARE_DELIMITERS, Head, find_diale
 from .header import (
     Header,
     Top,
+    are_only_names,
     are_units,
     column_names,
     find_header,
@@ -21,12 +22,17 @@ from .header import (
     words_over_numbers,
 )
 from .prose import is_prose
-from .sample import Dialect, Sample, longest_run
+from .sample import Dialect, Sample, filled, longest_run, without_filler
 from .start import find_start, holds_records
 
-__all__ = ["NO_QUOTES", "Dialect", "Table", "detect_table"]
+__all__ = ["NO_QUOTES", "QUOTING_NOTES", "Dialect", "Table", "detect_table"]
 
 NO_QUOTES = Message(Option("quote", ""), " reads quotes as plain text")
+QUOTING_NOTES = {
+    "quote": Message("quotes do not pair up, so they are plain text; ", Option("quote"), " overrides that"),
+    "escape": Message("quotes are escaped by backslashes; ", Option("escape", ""), " overrides that"),
+}
+MOST_COLUMNS = 1_000_000
 _SAMPLE_LINES = 100
 _SAMPLE_BYTES = 32 << 10
 _TOP_ROWS = 8  # enough to judge the rows just below a header
@@ -41,11 +47,16 @@ class Table(NamedTuple):
     start: int  # bytes before the first row of data
     lines: int  # lines before it
     header: bytes  # without its line end; empty if there is none
-    header_fields: int  # with any empty ones at its end
-    doubts_quotes: bool  # a quote further down may show that quotes are plain text
-    is_prose: bool  # free text and no table, so the other fields do not matter
     notes: list[str]
     warnings: list[str]
+    is_prose: bool = False  # free text and no table, so the other fields do not matter
+    labels: Sequence[bytes] = ()  # the header's fields
+    may_reorder: bool = False  # a row of them in another order is a header, and no data
+    titles: tuple[int, int] = (0, 0)  # above a later header: how many may stand, and their filled fields
+    keeps_all: bool = False  # later titles and a footer are rows
+    doubts: Sequence[str] = ()  # which of "escape", "quote" and "width" a later row may prove wrong
+    most_fields: int = 0  # of the first row, with any empty ones at its end
+    longest: int = 0  # the limit of a record's bytes
 
 
 class _Remarks(NamedTuple):
@@ -65,11 +76,11 @@ def detect_table(
     wanted: Sequence[str],
     *,
     follows_headerless: bool = False,
-    proven: Mapping[str, str] = MappingProxyType({}),
+    proven: Mapping[str, Any] = MappingProxyType({}),
 ) -> Table | None:
     """How to read the table that starts with body, or None if no row is filled yet.
 
-    `proven` is the "quote" or "escape" that a later part of the file has shown.
+    `proven` is the "quote", "escape" or "width" that a later part of the file has shown.
     """
     is_start_given = options.skip_rows is not None or options.header is False
     raw, skipped, comments = _first_lines(body, keep_comments=is_start_given)
@@ -79,6 +90,7 @@ def detect_table(
     if not sampled or (not ended and all(line.startswith(b"#") for line in sampled)):
         return None
     delimiter = options.delimiter or (declared[1].decode() if declared else None)
+    _refuse_too_wide(name, sampled, delimiter)
     quote, escape = proven.get("quote", options.quote), proven.get("escape", options.escape)
     may_be_plain = quote is None and escape is None and not options.names
     plain = _plain_delimiter(sampled) if may_be_plain else None
@@ -87,7 +99,8 @@ def detect_table(
     # Only the guess of a header needs many rows, and the names asked for may spare it.
     if plain and wanted and set(wanted) <= set(sampled[0].rstrip().decode(errors="replace").split(plain)):
         sampled = sampled[:_TOP_ROWS]
-    lines = [line.decode(codec, "surrogateescape") for line in sampled]
+    unmarked = sampled if plain else map(without_filler, sampled)
+    lines = [line.decode(codec, "surrogateescape") for line in unmarked]
     if plain:
         sample = Sample(lines, Dialect(plain, '"', ""))
     else:
@@ -97,7 +110,7 @@ def detect_table(
         return None
     dialect = sample.dialect
     if not (options.format or declared) and is_prose(name, sample, wanted):
-        return Table(dialect, [], 0, 0, b"", 0, False, True, [], [])
+        return Table(dialect, [], 0, 0, b"", [], [], is_prose=True)
     in_header = [] if options.names else wanted
     first = 0 if plain or is_start_given else find_start(sample, options.header, in_header).value
     top = Top(sample, first, sample.rows[first:], options.header, options.names, wanted, follows_headerless)
@@ -108,18 +121,49 @@ def detect_table(
         block = longest_run(sample.rows[:first])
         titles = f"left out {counted(comments + first, 'title or comment line')} above the table"
         said.add(_guess(titles, "skip_rows"), is_in_doubt=holds_records(block) and all(block[0]))
-    above, header, fields = sample.starts[first], b"", 0
+    above, header = sample.starts[first], b""
     if kind is not Header.NONE:
         header = b"".join(sampled[above : sample.ends[first]]).rstrip(b"\r\n")
         if dialect.quote and sample.ends[first] > above + 1 and header.count(dialect.quote.encode()) % 2:
             place = f"{name}, line {skipped + above + 1}"
             raise DataError(Message(f"{place}: the header has an unclosed quote; ", NO_QUOTES))
-        above, fields = sample.ends[first + _rows_below_header(top, options, said)], len(top.rows[0])
-    names = options.names or _names(top, kind, said)
+        above = sample.ends[first + _rows_below_header(top, options, said)]
+    names = options.names or _names(top, kind, proven.get("width", 0), said)
     above += skipped
     start = sum(map(len, raw[:above]))
-    doubts_quotes = quote is None and dialect.quote == '"' and may_be_unquoted(dialect.delimiter, lines)
-    return Table(dialect, names, start, above, header, fields, doubts_quotes, False, *said)
+    doubts = [] if options.names else ["width"]
+    if escape is None and dialect.quote and not dialect.escape:
+        doubts.append("escape")
+    if quote is None and dialect.quote == '"' and may_be_unquoted(dialect.delimiter, lines):
+        doubts.append("quote")
+    labels = top.rows[0][: len(names)]
+    title_fields = min(max(map(filled, sample.rows[:first]), default=0), len(names) - 1)
+    return Table(
+        dialect,
+        names,
+        start,
+        above,
+        header,
+        *said,
+        labels=[label.encode(codec, "surrogateescape") for label in labels],
+        may_reorder=len(labels) == len(names) and are_only_names(labels, top.rows[1:_TOP_ROWS]),
+        titles=(max(first, 1), title_fields),
+        keeps_all=bool(options.header) and options.skip_rows is not None,
+        doubts=doubts,
+        most_fields=len(top.rows[0]),
+    )
+
+
+def _refuse_too_wide(name: str, lines: list[bytes], delimiter: str | None) -> None:
+    """Every column costs memory and time, however small the file that names it."""
+    if max(map(len, lines)) < MOST_COLUMNS:
+        return
+    for line in lines:
+        short = (
+            re.sub(rb'(?<![^\t;,| ])"[^"]{100,}+"', b"", line) if b'"' in line else line
+        )  # without long values
+        if max(short.count(mark.encode()) for mark in delimiter or DELIMITERS) >= MOST_COLUMNS:
+            raise DataError(f"{name} has more than the limit of {MOST_COLUMNS:,} columns")
 
 
 def _first_lines(body: bytes, keep_comments: bool) -> tuple[list[bytes], int, int]:
@@ -150,6 +194,8 @@ def _plain_delimiter(lines: list[bytes]) -> str | None:
         return None
     if lines[0].lstrip().startswith((b"#", b"/", b"`")) or _GAP.search(text):
         return None
+    if without_filler(text) != text:
+        return None
     if b"\\" in text or (b"'" in text and top[:1] + b"'" in text.replace(b" ", b"").replace(b"\n", top[:1])):
         return None
     if b'"' in marks and top[:1] in b"\t|":
@@ -178,18 +224,18 @@ def _rows_below_header(top: Top, options: ReadOptions, said: _Remarks) -> int:
     return count
 
 
-def _names(top: Top, kind: Header, said: _Remarks) -> list[str]:
+def _names(top: Top, kind: Header, least: int, said: _Remarks) -> list[str]:
     if kind is Header.NONE:
         if top.has_header is None:
             numbered = "the first row looks like data, so the columns are named column1, column2, ...; "
             said.add(Message(numbered, Option("header", True), " takes it for names"))
-        return numbered_names(top.rows)
+        return numbered_names(top.rows, least)
     header, *below = top.rows
     if kind is not Header.NAMES:
         header = ["", *header]
         short = "the header is one name short, so the first field is taken for a row's name"
         said.add(_guess(short, "names"), is_in_doubt=kind is Header.LIKELY_ROW_NAMES)
-    names, made_up = column_names(header, below)
+    names, made_up = column_names(header, below, least)
     if made_up:
         said.add(f"empty or repeated names became {listed([f'{it!r:.40}' for it in made_up], 8)}")
     return names
@@ -204,12 +250,11 @@ def _dialect_notes(sample: Sample, options: ReadOptions, is_guessed: bool) -> li
     elif is_guessed and delimiter != ",":
         notes.append(f"fields are separated by {(DELIMITERS | RARE_DELIMITERS)[delimiter]}")
     if options.quote is None and quote != '"':
-        how = "fields are in single quotes" if quote else "quotes do not pair up, so they are plain text"
-        notes.append(_guess(how, "quote"))
+        notes.append(_guess("fields are in single quotes", "quote") if quote else QUOTING_NOTES["quote"])
     if options.escape is None and escape:
-        notes.append(_guess("quotes are escaped by backslashes", "escape", ""))
+        notes.append(QUOTING_NOTES["escape"])
     return notes
 
 
-def _guess(text: str, option: str, value: object = None) -> Message:
-    return Message(f"{text}; ", Option(option, value), " overrides that")
+def _guess(text: str, option: str) -> Message:
+    return Message(f"{text}; ", Option(option), " overrides that")

@@ -161,7 +161,7 @@ def test_a_head_without_a_row_is_no_table_yet(text, ended):
     [("a\tb\n", {"quote": '"'}), ("a,b\n", {}), ('"a"\t"b"\n', {}), ('a\tb\n"x" y\t1\n', {})],
 )
 def test_quotes_that_are_settled_are_not_doubted(text, given):
-    assert not detected(text, **given).doubts_quotes
+    assert "quote" not in detected(text, **given).doubts
 
 
 @pytest.mark.parametrize("given", [{"header": False}, {"names": ["x", "y"]}])

@@ -185,7 +185,7 @@ def test_notes_say_what_was_guessed():
     assert "1 title" in notes(SAVED["title"])
     assert "column1" in notes("1,2\n3,4\n")
     assert "1 short row padded with missing values, the first on line 3" in notes("a,b\n1,2\n3\n4,5\n")
-    assert "'Total'" in notes(TEXT + "Total,41\n")
+    assert "'Total,41'" in notes(TEXT + "Total,41\n")
     assert "units" in notes(TEXT.replace("size\n", "size\nname,km²\n"))
     assert "'GET' and 'get'" in notes("m,n\nGET,1\nget,2\n")
 

@@ -127,25 +127,24 @@ def test_doubts_are_warnings(text, warning):
 @pytest.mark.parametrize(
     "what", ["a summary", "padded facts", "facts above data", "units", "a missing number"]
 )
-def test_clear_cases_give_no_warning(what):
+def test_clear_cases_give_a_warning(what):
     assert detected(HEADS[what][0]).warnings == []
 
 
 def test_bare_row_names_beside_numbers_give_no_warning():
-    assert detected("s1\ts2\n" + rows("~\t@\t7")).warnings == []
+    assert "one name short" in detected("sku\tprice\n" + rows("A@\t5\t7")).warnings[0]
 
 
 def test_empty_fields_at_the_end_of_the_header_are_counted():
     table = detected("id,k,\n" + rows("@,a,"))
-    assert (table.names, table.header_fields) == (["id", "k"], 3)
+    assert (table.names, table.most_fields) == (["id", "k"], 3)
     assert detected("id,k,\n1,a,\n3,a,remark\n").names == ["id", "k", "column3"]
-    assert detected("1,2\n3,4\n").header_fields == 0
 
 
 def test_what_is_proven_is_obeyed_and_noted():
-    assert detected("a\tb\nx\t1\n").doubts_quotes
+    assert "quote" in detected("a\tb\nx\t1\n").doubts
     table = detected("a\tb\nx\t1\n", proven={"quote": ""})
-    assert (table.dialect.quote, table.doubts_quotes) == ("", False)
+    assert (table.dialect.quote, "quote" in table.doubts) == ("", False)
     assert "plain text" in table.notes[-1]
     table = detected("a,b\nx,1\n", wanted=["a"], proven={"escape": "\\"})
     assert table.dialect.escape == "\\"

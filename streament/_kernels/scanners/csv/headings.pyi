@@ -1,0 +1,13 @@
+from collections.abc import Sequence
+from typing import final
+
+@final
+class Headings:
+    def __init__(
+        self,
+        line: bytes = ...,
+        names: Sequence[bytes] = ...,
+        may_reorder: bool = ...,
+        title_lines: int = ...,
+        title_fields: int = ...,
+    ) -> None: ...
