@@ -307,7 +307,9 @@ cdef class CsvScanner(Scanner):
         elif record.quoting == LOOSE:
             self.reject(self.line_at(data), "a quote closes in mid-field, if backslashes escape quotes")
         elif record.length == self.longest:
-            self.reject(self.line_at(data), "the record is longer than the limit, since a quote stays open")
+            with gil:
+                cause = f"the record is longer than the limit of {self.longest >> 20} MiB, in an open quote"
+                self.reject(self.line_at(data), cause.encode())
         else:
             self.reject(self.line_at(data), "a quote opens here and never closes")
         self.wasted += record.length
