@@ -52,6 +52,7 @@ class _ShortHead(Exception):
 def layout_of(stream: Stream, hints: Hints) -> Layout | None:
     """Read as much of a stream as it takes to tell its layout. None if it holds no line."""
     size, name = HEAD_BYTES, stream.source.name
+    stream.pass_hole()
     while True:
         stream.peek(size)
         try:

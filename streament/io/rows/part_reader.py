@@ -82,8 +82,9 @@ class PartReader:
         waiting = deque[bytes]()
         blocks = stream.blocks(self._ahead)
         look_ahead = None if stream.ended else partial(_peek_at_blocks, blocks, waiting)
-        parser = self._parser(layout, None, (0, math.inf), look_ahead)
+        parser = self._parser(layout, None, (stream.hole, math.inf), look_ahead)
         tracker = Tracker()
+        tracker.add_zeros(stream.hole)
         if stream.ended:
             tracker.add(stream.head)
             yield parser.feed(stream.head, True)
@@ -107,13 +108,13 @@ class PartReader:
     def _read_range(self, position: int, stop: int, layout: Layout) -> Generator[Rows, None, None]:
         part, source = self._part, self._part.source
         span, is_last = (position, stop), stop == source.size
-        if not is_last:
-            # The next range's first byte shows that a carriage return was a whole line end.
-            stop = min(stop + 1 + parser.held_back, source.size or 0)
         self._advance(0 if part.continues else position)
         with source.open() as file:
             file.seek(position)
             parser = self._parser(layout, part.line, span, partial(_peek_at_file, file))
+            if not is_last:
+                # The next range's first byte shows that a carriage return was a whole line end.
+                stop = min(stop + 1 + parser.held_back, source.size or 0)
             while position < stop:
                 size = file.readinto(
                     parser.space(min(_BLOCKS_AT_ONCE * streams.BLOCK_BYTES, stop - position))

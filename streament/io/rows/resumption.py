@@ -39,7 +39,7 @@ class ResumingParser:
         self._old_skipped = self._old_padded = self._rows_to_drop = self._waiting = 0
         self._retracted: list[tuple[Any, ...]] = []
         self._ending: Parser | None = None  # that took the last whole records, if a cut one follows them
-        self.space = parser.space
+        self.space, self.held_back = parser.space, parser.held_back
 
     @property
     def pending(self) -> int:

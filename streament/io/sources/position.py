@@ -57,6 +57,10 @@ class Tracker:
         tracker.offset, tracker.tail = offset, file.read(size)
         return tracker
 
+    def add_zeros(self, count: int) -> None:
+        self.add(bytes(min(count, SAMPLE_BYTES)))
+        self.offset += max(count - SAMPLE_BYTES, 0)
+
     def add(self, block: bytes) -> None:
         self.offset += len(block)
         self.head += block[: SAMPLE_BYTES - len(self.head)]

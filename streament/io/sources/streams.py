@@ -59,12 +59,12 @@ class Stream:
         """Make `head` at least this long, or all there is, in which case `ended` is set."""
         if not self.head:
             self._unwrap()
-            if self.head.startswith(_HOLE):
-                self._pass_hole()
         self._fill(size)
 
-    def _pass_hole(self) -> None:
-        while True:
+    def pass_hole(self) -> None:
+        """Leave out any zeros at the start. Call it before all else."""
+        self.peek(len(_HOLE))
+        while self.hole or self.head.startswith(_HOLE):
             zeros = self.head
             self.head = b"" if zeros == bytes(len(zeros)) else zeros.lstrip(b"\0")
             self.hole += len(zeros) - len(self.head)
