@@ -15,6 +15,7 @@ from .intake import Intake
 
 LINE_LIMIT = 8 << 20
 OPEN_QUOTE_SECONDS = 5.0
+HOLE = bytes(4)  # how a truncated file starts if its writer does not append; no encoding starts so
 
 
 class LiveDecoder:
@@ -26,7 +27,7 @@ class LiveDecoder:
         self._parser: Parser | None = None
         self._head = bytearray()
         self._old_bytes = 0  # of the head, which were there before following began
-        self._knows_lines, self._is_in_lost_line = True, False
+        self._knows_lines, self._is_in_lost_line, self._is_in_hole = True, False, False
         self._skipped = self._carried = self._lines = 0
         self._last_row_at = time.monotonic()
 
@@ -74,8 +75,9 @@ class LiveDecoder:
     def feed(self, data: bytes) -> Iterator[Rows]:
         """The rows that these bytes complete. It is also called with none, when the file is idle."""
         if self._parser is None:
-            if not self._head and data.startswith(bytes(4)):  # the hole that a truncated file's writer leaves
+            if self._is_in_hole or (not self._head and data.startswith(HOLE)):
                 data = data.lstrip(b"\0")
+                self._is_in_hole = not data
             if self._is_in_lost_line:
                 _, line_end, data = data.partition(b"\n")
                 self._is_in_lost_line = not line_end
@@ -139,12 +141,13 @@ class LiveDecoder:
         if rows.size:
             yield rows
 
-    def finish(self, is_cut: bool = False, is_last: bool = False) -> Iterator[Rows]:
-        """The file has ended. An unfinished last line is a row, unless a truncation cut it."""
-        if is_cut:
-            if self._parser and self._parser.pending:
-                self._intake.warn(self._name, "skipped", 1, "skipped a line that a truncation cut")
-            return
+    def cut(self) -> None:
+        """The file was truncated, so an unfinished last line is no row."""
+        if self._parser and self._parser.pending:
+            self._intake.warn(self._name, "skipped", 1, "skipped a line that a truncation cut")
+
+    def finish(self, is_last: bool = False) -> Iterator[Rows]:
+        """The file has ended. An unfinished last line is a row."""
         if self._parser is None and (is_last or self._intake.plan.like):
             yield from self._open(True)
         if self._parser is not None:

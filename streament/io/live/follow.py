@@ -19,10 +19,11 @@ from ..rows.chunks import ChunkBuilder, Chunks
 from ..rows.request import Columns, Variable, parse_request
 from ..sources.files import OpenFile
 from ..sources.globs import Sources, expand
+from ..sources.order import rotation_age
 from .decoder import LiveDecoder
 from .intake import Intake
-from .rotations import rotation_pattern
-from .tail import Pipe, Tail
+from .pipe import Pipe
+from .tail import Tail
 
 
 class _NoRows(Chunk):
@@ -151,7 +152,7 @@ def _origins(sources: Any) -> list[tuple[str, Callable[[int], bytes] | None]]:
                 is_file = stat.S_ISREG(os.stat(source.name).st_mode)
                 origins[source.name] = None if is_file else _opening_reader(source.name)
     for name in origins:
-        if rotated := next(filter(rotation_pattern(name).fullmatch, origins), None):
+        if rotated := next((other for other in origins if rotation_age(other, name)), None):
             raise ValueError(f"{rotated} is a rotation of {name}, and would be counted twice; leave it out")
     return list(origins.items())
 

@@ -30,6 +30,10 @@ class Position(NamedTuple):
                 return self == position_in(source, self.offset)
             return self.blocks_after(stream.blocks()) is not None
 
+    def is_in_file(self, file: IO[bytes]) -> bool:
+        """For a file that is open and not compressed."""
+        return self == Tracker.at(file, self.offset).position()
+
     def blocks_after(self, blocks: Iterable[bytes]) -> Iterator[bytes] | None:
         """What follows this position in a log's blocks, or None if the log does not hold it."""
         blocks, tracker, rest = iter(blocks), Tracker(), b""
@@ -68,6 +72,9 @@ class Tracker:
 
     def position(self) -> Position:
         return Position(self.offset, fingerprint(self.head), fingerprint(self.tail))
+
+
+START = Tracker().position()
 
 
 def position_in(source: Source, offset: int | None = None) -> Position:

@@ -13,30 +13,9 @@ import pytest
 import streament as se
 from streament.io.live import decoder, tail
 
+from .logs import append, drain, following
+
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "app.log"
-
-
-def append(path, data):
-    with open(path, "ab") as file:
-        file.write(data.encode() if isinstance(data, str) else data)
-
-
-def following(path, columns=None, start="beginning", **options):
-    return se.follow(path, columns, start=start, interval=0, **options)
-
-
-def drain(follower, column="line"):
-    values = []
-    for chunk in follower:
-        values += chunk[column].tolist()
-        if follower.is_idle:
-            break
-    return values
 
 
 def test_a_half_written_line_waits_for_its_end(log):
