@@ -66,6 +66,9 @@ def originals() -> list[bytes]:
                 states[-1].add(tuple(rng.choices(VALUES, k=3)), rng.choice([1, weight]), time)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "state")
+        table = io.BytesIO(b"a,b,c\nab,1,x\nAb,2,y\n")
+        se.scan(table, where={"c": ["x", "y"], "a": bool}, convert={"b": se.bins([2]), "c": str}).save(path)
+        states += [se.load(path) + se.load(path)] * 4  # with notes, filters, converters, sources and states
         return [state.save(path) or path.read_bytes() for state in states]
 
 
@@ -169,6 +172,10 @@ def check(noise: bytes, rng: random.Random) -> None:
         check_agreement(state)
         state.save(path)
         assert se.load(path).total <= state.total
+        with contextlib.suppress(ValueError, OverflowError):  # its clock or its size may forbid it
+            (state + se.load(path)).save(path)
+        se.load(path)
+        state.save(path)
         with contextlib.suppress(ValueError):  # nothing to convert, or another column
             state = se.load(path, convert={"c": repr}) if isinstance(state, se.Profile) else state
     with contextlib.suppress(ValueError, OverflowError):  # its clock, its functions or its size may forbid it

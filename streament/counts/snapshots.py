@@ -36,7 +36,7 @@ def pack(counts: Counts, snapshot: Snapshot) -> Snapshot:
         if variables.is_named:
             snapshot.metadata |= {
                 "notes": [remarks.pack_note(note) for note in counts.notes],
-                "skipped": int(counts.skipped),
+                "skipped": min(int(counts.skipped), 2**63 - 1),
                 "converted": sorted(variables.position_of[name] for name in counts.convert),
             }
         if (provenance := provenance_of(counts)._replace(loaded_from=None)) != UNKNOWN:

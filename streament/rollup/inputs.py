@@ -24,6 +24,7 @@ from ..state.steps import column_key, difference
 from .memory import MemoryPlan
 
 _SMALL_INPUT = 1 << 20  # needs no budget, and asking for one would be a tenth of its time
+_CHECKSUMMED = 16 << 20  # reading so many bytes once more is lost in the time that a command takes to start
 
 
 def states_and_files(sources: Sequence[Source]) -> tuple[list[str], list[Source]]:
@@ -107,14 +108,27 @@ class Inputs:
                 "pairs": variables.pairs,
                 "missing": total.options.missing,
             }
+            what = f"{self.files[0].name} with {first}"
             counted = self._scan(variables.declared, threads, **alike, **reading)
-            add(total, counted, self._plan, f"{self.files[0].name} with {first}")
+            add(total, counted, self._plan, what)
         return narrowed(total, columns, exclude) if columns or exclude else total
 
     def _scan(self, columns: Any, threads: int | None, target: str | None = None, **options: Any) -> Counts:
+        scan = self._new_scan(columns, target, options)
+        counted = self._run(scan, threads)
+        if self._plan.saving and sum(place.offset for place in counted.provenance.places) <= _CHECKSUMMED:
+            from .surveys import with_checksums
+
+            counted.provenance = with_checksums(counted.provenance, self.files)
+        return counted
+
+    def _new_scan(self, columns: Any, target: str | None, options: dict[str, Any]) -> Scan:
         # Estimates must be of the size of those that they will be added to.
         kept = None if self.saved is None else self._plan.kept_by(self.saved)
-        scan = Scan(self.files, columns, target, {**options, "memory": kept})
+        return Scan(self.files, columns, target, {**options, "memory": kept})
+
+    def _run(self, scan: Scan, threads: int | None) -> Counts:
+        kept = scan.options.memory
         counted = scan.run(threads, self._progress, None if kept else self._choose_memory)
         if not kept:
             self._plan.release(counted)

@@ -19,7 +19,7 @@ class MemoryPlan:
         if size and exact:
             raise UsageError(Message(Option("memory"), " and ", Option("exact"), " exclude one another"))
         self.size, self.is_default = size, size is None and not exact
-        self._saving, self._sides = saving, sides
+        self.saving, self._sides = saving, sides
 
     @cached_property
     def half_of_free(self) -> int:
@@ -34,7 +34,7 @@ class MemoryPlan:
             return self.size
         shape = len(variables.names), variables.joints, options.missing == "drop"
         size = self.half_of_free // self._sides
-        if self._saving:
+        if self.saving:
             from .._kernels.base.headroom import total_bytes
 
             # Estimates merge only if they are of one size, so that must not depend on free memory.

@@ -22,15 +22,15 @@ def merged(paths: Sequence[str], plan: MemoryPlan) -> Counts:
     """The sum of the states, of which only two are in memory at a time."""
     if plan.is_default:
         _ = plan.half_of_free  # is measured before the states take their part of it
-    total = _load(paths[0])
+    total = load_counts(paths[0])
     with _failing_as(f"cannot use {paths[0]}"):
         plan.adopt(total)
     for path in paths[1:]:
-        add(total, _load(path), plan, f"{path} with {paths[0]}")
+        add(total, load_counts(path), plan, f"{path} with {paths[0]}")
     return total
 
 
-def _load(path: str) -> Counts:
+def load_counts(path: str) -> Counts:
     state = load(path)
     if not isinstance(state, Accumulator):
         raise DataError(f"{path} holds a {type(state).__name__}, which has no columns; open it with se.load")

@@ -50,7 +50,7 @@ def pack_provenance(snapshot: Snapshot, provenance: Provenance) -> Metadata:
     return {
         "filters": [_pack_steps(steps) for steps in sorted(provenance.filters, key=sorted)],
         "converters": _pack_steps(provenance.converters),
-        "rows": provenance.rows,
+        "rows": min(provenance.rows, 2**63 - 1),
         "fingerprints": FINGERPRINT_VERSION,
     }
 

@@ -140,6 +140,26 @@ def test_an_inconsistent_file_is_refused(path, options, changes, cause):
         se.load(path)
 
 
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"notes": [[{"value": 1}]]}, '"name" is absent'),
+        ({"notes": [[{"name": "a", "value": []}]]}, "note is malformed"),
+        ({"notes": [1]}, "note is malformed"),
+        ({"provenance.filters": [[["where", "k"]]]}, "converter is malformed"),
+        ({"provenance.converters": [["convert", "k", 1]]}, "converter is malformed"),
+        ({"provenance.fingerprints": 2}, "hashed otherwise"),
+        ({"sources/places": [1, 2, 3]}, "wrong length"),
+        ({"sources/places": [-1, 2, 3, 4, 0]}, "impossible place"),
+    ],
+)
+def test_a_malformed_record_is_refused(path, changes, cause):
+    se.scan(io.BytesIO(b"k,v\na,1\n")).save(path)
+    rewrite(path, changes)
+    with pytest.raises(se.DataError, match=f"day.state.*{cause}"):
+        se.load(path)
+
+
 def test_a_cut_or_altered_file_never_gives_other_counts(path):
     se.Histogram(["a", "b", "b"]).save(path)
     whole = path.read_bytes()

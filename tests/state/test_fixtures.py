@@ -1,4 +1,4 @@
-"""Files that version 1 of the format wrote. Every later release must open them: never write them again."""
+"""Files that each version of the format wrote. Every later release must open them: never write them again."""
 
 import ipaddress
 import math
@@ -13,6 +13,9 @@ import numpy as np
 import pytest
 
 import streament as se
+from tests.cli.command_line import as_json, error_of
+
+FIXTURES = Path(__file__).with_name("fixtures")
 
 # One of each kind of value and of each form of object. The nth was counted 100 * n times.
 VALUES = [
@@ -29,7 +32,7 @@ VALUES = [
 
 
 def load(name, **options):
-    return se.load(Path(__file__).with_name("fixtures") / f"v1-{name}.state", **options)
+    return se.load(FIXTURES / f"v1-{name}.state", **options)
 
 
 def test_values():
@@ -96,7 +99,7 @@ def test_sketches_still_merge_with_new_ones():
 
 
 def test_pickles():
-    saved = pickle.loads((Path(__file__).with_name("fixtures") / "v1.pickle").read_bytes())
+    saved = pickle.loads((FIXTURES / "v1.pickle").read_bytes())
     assert saved["histogram"].to_dict() == {"a": 2, "b": 1}
     assert (saved["logloss"].value(), saved["logloss"].classes) == (1.5, ("cat", "dog"))
     profile = saved["profile"]
@@ -104,3 +107,18 @@ def test_pickles():
     assert (profile.notes, profile.skipped) == (["a note"], 2)
     with pytest.raises(ValueError, match="'k' was counted through a convert"):
         profile.add({"age": 3, "k": "A"})
+
+
+@pytest.mark.parametrize("name", ["v2-nights.state", "v2.pickle"])
+def test_version_2_knows_what_it_has_read(name, tmp_path):
+    path, month, log = FIXTURES / name, tmp_path / "month", tmp_path / "log"
+    saved = pickle.loads(path.read_bytes()) if name.endswith("pickle") else se.load(path)
+    saved.save(month)
+    assert saved["age"].to_dict() == {"<18": 13, "[18, 65)": 35, ">=65": 703}
+    assert "--convert k=lower joins them" in as_json("profile", month)["notes"][0]
+    assert as_json("merge", FIXTURES / "v2-day.state", "--into", month)["rows"] == 751
+    rows = (f"{n},{'Ab' if n % 2 else 'ab'},{'GET' if n % 4 else 'PUT'}\n" for n in range(1000))
+    log.write_bytes(f"age,k,method\n{''.join(rows)}1001,c,GET\n1002,d,GET\n".encode())
+    arguments = "merge", log, "--into", month, "--convert", "age=bins:18,65"
+    assert "--where (= 'GET')" in error_of(2, *arguments)
+    assert as_json(*arguments, "--where", "method=GET")["rows"] == 752

@@ -22,8 +22,8 @@ _MOST_WAITING_LINES = 100  # of one record
 class ResumingParser:
     """A parser for which no block is final: at the end of the file, call `finish`.
 
-    The rows that the end of the old file brought forth may have been cut short. They are counted again and
-    listed as `retracted` or, where counts cannot be taken back, left as they were.
+    If the old file had no last line end, the rows that its end brought forth may have been cut short. They
+    are counted again and listed as `retracted` or, where counts cannot be taken back, left as they were.
     """
 
     def __init__(
@@ -74,11 +74,12 @@ class ResumingParser:
 
     def _recall_old_end(self) -> None:
         pending = self._parser.pending_bytes()
-        parser, rows = self._ended(pending[: len(pending) - self._resumption.waiting])
+        counted = pending[: len(pending) - self._resumption.waiting]
+        parser, rows = self._ended(counted)
         old = parser.statistics()
         self._old_skipped += old.skipped
         self._old_padded += old.padded
-        if self._resumption.can_retract:
+        if self._resumption.can_retract and not counted.endswith(b"\n"):
             self._retracted = list(zip(*(KeyColumn(column).tolist() for column in rows.columns), strict=True))
         else:
             self._rows_to_drop = rows.size

@@ -12,8 +12,7 @@ DAYS = {"a.csv": "k,v,y\n" + "a,1,n\nb,,y\nb,2,y\n" * 5, "b.csv": "y,k,v\n" + "n
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def days(in_empty_folder):
     for name, text in DAYS.items():
         Path(name).write_text(text)
 
@@ -85,9 +84,9 @@ def test_into_adds_to_a_state():
     assert [as_json("merge", day, "--into", "month")["rows"] for day in ("a.state", "b.state", "b.csv")] == [
         15,
         23,
-        31,
+        23,
     ]
-    assert se.load("month").total == 31
+    assert se.load("month").total == 23
 
 
 @pytest.mark.parametrize(
