@@ -13,6 +13,7 @@ from ..errors import DataError
 from ..io.parallel.progress import Progress
 from ..io.rows.request import Resumption
 from ..io.rows.statistics import ReadStatistics
+from ..io.scan import Scan
 from ..io.sources.files import LocalFile, Source
 from ..io.sources.order import rotation_age, without_compression
 from ..io.sources.position import SAMPLE_BYTES
@@ -24,6 +25,7 @@ from .surveys import PlaceIndex, Survey, unfinished_rotations
 
 _GROWING_FOR = 3600 * 10**9  # nanoseconds after its last change, in which a file's last line may be cut short
 _NOTES_KEPT, _NAMES_SHOWN = 20, 5
+_WAITS = "the last record is cut short, and waits for the next merge"
 
 
 class Additions(Inputs):
@@ -86,6 +88,11 @@ class Additions(Inputs):
         surveys = self._surveys(record)
         starts = self._starts(surveys, record)
         self._passed += [it.source.name for it in surveys if it.source not in starts and it.is_named]
+        if state is not None:
+            for survey in surveys:
+                if survey.source in starts and _is_cut_first_line(survey, columns, target, options):
+                    del starts[survey.source]
+                    self._notes.append(f"{survey.source.name}: {_WAITS}")
         self.files = [*starts, *(source for source in self.files if not source.size)]
         if state is not None and not self.files:
             return state.empty_like()
@@ -153,17 +160,31 @@ class Additions(Inputs):
             if file.rows:
                 ends[survey.end._replace(waiting=file.waiting)] = file.position
             if file.waiting:
-                self._notes.append(f"{file.name}: the last record is cut short, and waits for the next merge")
+                self._notes.append(f"{file.name}: {_WAITS}")
         surveyed = set(ends.values())
         piped = [place for place in added.provenance.places if place.position not in surveyed]
         added.provenance = added.provenance._replace(places=(*ends, *piped))
 
 
-def _resumption(survey: Survey, start: Place | None, can_retract: bool) -> Resumption:
+def _may_grow(survey: Survey) -> bool:
     changed = survey.source.modified
-    may_grow = not survey.is_compressed and changed is not None and time.time_ns() - changed < _GROWING_FOR
+    return not survey.is_compressed and changed is not None and time.time_ns() - changed < _GROWING_FOR
+
+
+def _is_cut_first_line(survey: Survey, columns: Any, target: str | None, options: dict[str, Any]) -> bool:
+    """Half a line does not show the format, so it cannot be read as the state's files were."""
+    if survey.has_line_end or not _may_grow(survey):
+        return False
+    try:
+        Scan([survey.source], columns, target, options).run(threads=1, progress=None)
+    except ValueError:
+        return True
+    return False
+
+
+def _resumption(survey: Survey, start: Place | None, can_retract: bool) -> Resumption:
     offset, waiting = (start.offset, start.waiting) if start else (0, 0)
-    return Resumption(offset, waiting, can_retract, may_grow)
+    return Resumption(offset, waiting, can_retract, _may_grow(survey))
 
 
 def _without_copies(surveys: list[Survey]) -> list[Survey]:

@@ -22,6 +22,7 @@ class Survey(NamedTuple):
     held: list[Place]  # by offset
     end: Place
     is_compressed: bool
+    has_line_end: bool
     is_named: bool = True  # by the caller, and not found beside a log
 
 
@@ -38,7 +39,8 @@ class PlaceIndex:
         with closing(Stream(source)) as stream:
             candidates = self._candidates(stream)
             *found, end = _places_at(stream, sorted({place.offset for place in candidates}))
-        return Survey(source, _among(candidates, found), end, stream.compressed)
+        has_line_end = b"\n" in stream.head or not stream.ended
+        return Survey(source, _among(candidates, found), end, stream.compressed, has_line_end)
 
     def held_by(self, source: Source, below: int = 2**63) -> list[Place]:
         """Read only as far as the places that it may hold."""

@@ -115,6 +115,20 @@ def test_a_line_cut_at_any_byte_is_counted_once(format, first):
         os.chdir("..")
 
 
+@pytest.mark.parametrize("format", [name for name in FORMATS if name != "w3c"])
+def test_a_new_log_may_be_cut_in_its_first_lines(format):
+    log = Log(format)
+    log.write(3)
+    merge("a.log")
+    for keep_back in range(1, len((log.header + log.line.format(n=9, path="/é/9")).encode(log.encoding)), 3):
+        log.path.unlink()
+        log.write(1, keep_back)
+        merge("a.log")
+        log.write(1)
+        merge("a.log")
+        assert counts() == log.written, keep_back
+
+
 @pytest.mark.parametrize(
     ("format", "keep_back"), [("access", 50), ("jsonl", 3), ("csv", 7), ("quoted", 4), ("quoted", 14)]
 )
