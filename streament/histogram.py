@@ -62,9 +62,9 @@ class Histogram(ValueEvents, Accumulator):
 
     def update(self, xs: Any, weights: Any = None, times: Any = None) -> None:
         """Count an iterable or an array of values. A mapping, or another histogram, gives their counts."""
-        counts = self._writable()
-        at_hand = weights is None and times is None and type(xs) in AT_HAND
-        if not (at_hand and counts.count_few((xs,), to_column)):
+        at_hand = weights is None and times is None and type(xs) in AT_HAND and self._view is None
+        if not (at_hand and self._counts.count_few((xs,), to_column)):
+            counts = self._writable()
             counts.update(batches_for(counts, xs, weights, times))
 
     def _reader(self) -> Reader:

@@ -1,7 +1,8 @@
 """Matching the column names that people type with those that a file has."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 
 def loosely(name: str) -> str:
@@ -9,13 +10,27 @@ def loosely(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
 
 
+class NameIndex:
+    """For finding many names among the same ones."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = set(names)
+
+    @cached_property
+    def _by_loose_name(self) -> dict[str, str | None]:
+        found: dict[str, str | None] = {}
+        for name in self._names:
+            loose = loosely(name)
+            found[loose] = None if loose in found else name
+        return found
+
+    def find(self, name: str) -> str | None:
+        """The name itself or, failing that, the only one that differs just in case and outer spaces."""
+        return name if name in self._names else self._by_loose_name.get(loosely(name))
+
+
 def find_name(name: str, names: Sequence[str]) -> str | None:
-    """The name itself or, failing that, the only one that differs just in case and outer spaces."""
-    if name in names:
-        return name
-    loose = loosely(name)
-    alike = [known for known in names if loosely(known) == loose]
-    return alike[0] if len(alike) == 1 else None
+    return name if name in names else NameIndex(names).find(name)
 
 
 def unique_names(names: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Arrow arrays, tables and streams as columns, through the PyCapsule interface."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
@@ -31,10 +32,11 @@ def arrow_table_batches(source: Any, names: Sequence[Hashable]) -> Iterator[list
     if field.format != STRUCT:
         raise TypeError("expected a table, but got one Arrow column; pass it as {name: column}")
     known = dict(_paths(field))
+    repeats = Counter(child.name for child in field.children)
     for name in names:
         if name not in known:
             raise no_such_column(name, known)
-        if (count := [child.name for child in field.children].count(str(name))) > 1:
+        if (count := repeats[str(name)]) > 1:
             raise repeated_column(name, count)
     batches = ([_member(field, array, known[str(name)]) for name in names] for array in arrays)
     if holds_its_arrays(type(source)):  # one batch lets every core share it

@@ -23,8 +23,16 @@ def holds_counts(values: object) -> bool:
     return not is_profile(values) if isinstance(values, Accumulator) else isinstance(values, Mapping)
 
 
-def batches_for(counts: Counts, xs: Any, weights: Any, times: Any) -> Iterator[Batch]:
-    """All that can be refused before a row is counted is refused before the first batch."""
+def batches_for(counts: Counts, xs: Any, weights: Any, times: Any) -> Iterable[Batch]:
+    """All that can be refused before a row is counted is refused here."""
+    try:
+        return _checked_batches(counts, xs, weights, times)
+    except BaseException as error:
+        error.rows_counted = 0  # type: ignore[attr-defined]
+        raise
+
+
+def _checked_batches(counts: Counts, xs: Any, weights: Any, times: Any) -> Iterable[Batch]:
     for function in counts.convert.values():
         if isinstance(function, LostFunction):
             function.refuse()
@@ -40,8 +48,7 @@ def batches_for(counts: Counts, xs: Any, weights: Any, times: Any) -> Iterator[B
     names = counts.names if counts.variables.is_named else None
     batches: Iterable[Sequence[Column]] = table_batches(xs, names) if names else zip(column_batches(xs))
     if weights is None and times is None:
-        yield from map(Batch, batches)
-        return
+        return map(Batch, batches)
     rows = known_rows(xs, names)
     if rows is None:
         batches = list(batches)
@@ -52,7 +59,7 @@ def batches_for(counts: Counts, xs: Any, weights: Any, times: Any) -> Iterator[B
     if weights is not None and rows:
         with counts.lock:
             counts.store.check(weights.dtype.kind == "f", weights.sum(dtype=float), times is not None)
-    yield from _with_weights_and_times(batches, weights, times)
+    return _with_weights_and_times(batches, weights, times)
 
 
 def _values_and_counts(counted: Any, weights: Any) -> tuple[Column, Any]:

@@ -4,6 +4,7 @@ import io
 import random
 import sys
 from collections import Counter
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -66,7 +67,24 @@ def drifting(buckets):
     return lambda: se.timeline(io.BytesIO(text.encode()), ["k"], measure="drift")
 
 
+def scanning(width, option):
+    """Names are asked for in another case than the file's."""
+    text = f"{','.join(f'c{column}' for column in range(width))}\n{','.join('1' * width)}\n".encode()
+    names = [Name(f"C{column}") for column in range(1, width)]
+    return lambda: se.scan(
+        io.BytesIO(text), **{option: dict.fromkeys(names, int) if option == "convert" else names}
+    )
+
+
+def from_arrow(width):
+    profile, table = wide(width, fill=False)
+    arrow = pytest.importorskip("pyarrow").table(table)
+    return lambda: profile.update(arrow)
+
+
 SUBJECTS = {
+    **{option: partial(scanning, option=option) for option in ("columns", "convert", "exclude")},
+    "arrow": from_arrow,
     "sketches": sketching,
     "sketched joints": lambda size: sketching(size, target="c0"),
     "compare": lambda size: comparing(size, size),

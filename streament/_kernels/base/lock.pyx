@@ -9,6 +9,9 @@ cimport cython
 from cpython.pythread cimport PyThread_get_thread_ident
 
 
+cdef extern from "Python.h":
+    Py_ssize_t PyDict_GET_SIZE(object)
+
 cdef double POLL_SECONDS = 0.001
 cdef void* last_held = NULL
 cdef unsigned long generation = 0
@@ -67,7 +70,7 @@ cdef inline int take(Lock lock, bint in_turn) except -1:
     if lock.depth and lock.owner == thread:
         lock.depth += 1
         return 0
-    if len(modules) != modules_seen:
+    if PyDict_GET_SIZE(modules) != modules_seen:
         go_first_at_fork()
     if lock.depth or must_let_fork() or in_turn and lock.queue:
         wait_for(lock, in_turn and not len(forking_threads))

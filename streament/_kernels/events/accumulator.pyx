@@ -12,6 +12,7 @@ from ..values.objects cimport key_from_object, read_ascii
 from ..columns.records cimport check_width, field_of
 from ..stores.store cimport Store, begin_change
 
+from ..columns.objects import ObjectColumn
 from ..times.instants import instant
 from ..stores.weights import checked_weights
 
@@ -42,6 +43,7 @@ cdef class LockedStore:
         cdef int64_t integer = 1, nanoseconds = 0
         cdef double fraction = 1
         cdef Store store
+        cdef bint has_failed = True
         if weight is not ONE:
             if not (type(weight) is int and 0 <= weight < 2**53 or is_plain_fraction(weight)):
                 weight = checked_weights([weight]).item()
@@ -59,11 +61,11 @@ cdef class LockedStore:
             begin_change(store)
             try:
                 store.admit(weights.floats != NULL, fraction, time is not None)
-                return store.add_row(keys, spellings, weights, NULL if time is None else &nanoseconds)
-            except BaseException:
-                store.wasted += 1
-                raise
+                store.add_row(keys, spellings, weights, NULL if time is None else &nanoseconds)
+                has_failed = False
+                return 0
             finally:
+                store.wasted += has_failed
                 store.busy = False
         except MemoryError as error:
             raise self.out_of_memory(error, self.store) from None
@@ -73,7 +75,7 @@ cdef class LockedStore:
     def count_few(self, tuple containers, to_column):
         """Count a short batch without ceremony. False means that nothing changed, for any reason."""
         try:
-            columns = tuple([to_column(container) for container in containers])
+            columns = tuple([ObjectColumn(it) if type(it) is list else to_column(it) for it in containers])
         except Exception:
             return False
         self.lock.enter()

@@ -82,10 +82,8 @@ cdef class Store:
                     PyErr_CheckSignals()
                     if self.stop is not None and self.stop.is_set():
                         break
-        except BaseException:
-            self.wasted += everything.stride
-            raise
         finally:
+            self.wasted += min(everything.stride, length - self.rows_counted)
             self.busy = False
             release(&scratch)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..._kernels.scanners.scanner import Scanner
 from ...base.messages import Message, joined
-from ...base.names import find_name
+from ...base.names import NameIndex, find_name
 from ...errors import ColumnError
 from ..options import ReadOptions
 from .csv.table import Table
@@ -89,6 +89,10 @@ class Layout(NamedTuple):
         if found is None and not self.format.is_open_ended:
             raise self.unknown(name, source)
         return name if found is None else found
+
+    def resolve_all(self, names: Sequence[str], source: str) -> list[str]:
+        known = NameIndex(self.names)
+        return [known.find(name) or self.resolve(name, source) for name in names]
 
     def unknown(self, name: str, source: str) -> ColumnError:
         import difflib

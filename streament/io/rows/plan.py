@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from ...base.messages import Message, Option
-from ...base.names import find_name
+from ...base.names import NameIndex
 from ...errors import ColumnError, DataError
 from ..formats.detection import Hints
 from ..formats.layout import Layout
@@ -76,25 +76,29 @@ class Plan(NamedTuple):
                 cause = Message(Option("exclude"), " leaves no column")
             raise DataError(Message(f"{source}: ", cause, "; name the columns, or check ", Option("format")))
         named = plan.named
-        known = set(layout.names)
-        for name in named:
-            if name not in known:
-                layout.resolve(name, source)
+        layout.resolve_all(named, source)
+        read = NameIndex(named)
         for name in self.options.convert:
-            if find_name(name, named) is None:
+            if read.find(name) is None:
                 raise ColumnError(
                     Message(Option("convert"), f" names {name!r}, but the columns read are {named}")
                 )
         return plan
 
     def _variables_in(self, layout: Layout, source: str) -> Sequence[Variable]:
-        excluded, dropped = self.options.exclude, set()
-        for name in excluded:
-            inside = [it for it in layout.names if layout.format.is_nested and it.startswith(f"{name}.")]
-            dropped.update([name, *inside] if inside else [layout.resolve(name, source)])
+        dropped, plain = set(), []
+        nested = [it for it in layout.names if "." in it] if layout.format.is_nested else []
+        for name in self.options.exclude:
+            if inside := [it for it in nested if it.startswith(f"{name}.")]:
+                dropped.update([name, *inside])
+            else:
+                plain.append(name)
+        dropped.update(layout.resolve_all(plain, source))
         if self.request.variables is not None:
-            return [it for it in self.variables if not (isinstance(it, str) and find_name(it, excluded))]
-        spelt = {layout.resolve(name, source): name for name in [*self.options.convert, *self.columns]}
+            excluded = NameIndex(self.options.exclude)
+            return [it for it in self.variables if not (isinstance(it, str) and excluded.find(it))]
+        given = [*self.options.convert, *self.columns]
+        spelt = dict(zip(layout.resolve_all(given, source), given, strict=True))
         return [spelt.get(name, name) for name in layout.names if name not in dropped]
 
     def with_times(self, timing: Timing, source: str) -> "Plan":

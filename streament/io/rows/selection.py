@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..._kernels.columns.column import Column
 from ..._kernels.columns.converter import Converter
-from ...base.names import find_name
+from ...base.names import NameIndex
 from ..formats.layout import Layout
 from ..formats.time_columns import time_column
 from ..sources.files import Source
@@ -42,11 +42,9 @@ class Selection:
         self.fields: list[str] = []
         self._clock = clock or Clock(options, plan.timing)
         self._named = named = plan.named
-        self._converters = {
-            named.index(name): Converter(function, name)
-            for key, function in options.convert.items()
-            if (name := find_name(key, named)) is not None
-        }
+        read = NameIndex(named)
+        convert = {read.find(key): function for key, function in options.convert.items()}
+        self._converters = {at: Converter(convert[it], it) for at, it in enumerate(named) if it in convert}
         self._filters = [
             (
                 named.index(name),
@@ -63,8 +61,7 @@ class Selection:
         self._source = source
         if layout is self._layout:
             return
-        known = set(layout.names)
-        names = [name if name in known else layout.resolve(name, source.name) for name in self._named]
+        names = layout.resolve_all(self._named, source.name)
         self._time = None
         if self.plan.time in self._named:
             self._time = self._named.index(self.plan.time)
