@@ -60,9 +60,12 @@ def header_order(fields, names):
     return None
 
 
-def is_comment(written):
-    is_punctuated = all(field.startswith(b" ") for field in written[1:])
-    return is_punctuated and re.match(rb"#+ " if written[1:] else rb"#+(?: |\r?\Z)", written[0])
+def is_comment(written, fits):
+    is_punctuated = not fits and all(field.startswith(b" ") for field in written[1:])
+    is_padded = written[1:] and not any(field.removesuffix(b"\r") for field in written[1:])
+    return (is_punctuated or is_padded) and re.match(
+        rb"#+ " if written[1:] else rb"#+(?: |\r?\Z)", written[0]
+    )
 
 
 def read_csv(data, field_count, delimiter=44, quote=34, escape=None, trim=True, names=(), has_titles=False):
@@ -89,14 +92,14 @@ def read_csv(data, field_count, delimiter=44, quote=34, escape=None, trim=True, 
             order = found
             if is_below_title:
                 rows.pop()
-        elif len(values) != width and is_comment(written):
+        elif is_comment(written, len(values) == width):
             pass
         elif any(values[width:]):
             rejected.append(line)
         else:
             row = [b"" if place is None or place >= len(values) else values[place] for place in order]
             rows.append([value.decode("utf-8", "surrogateescape") or None for value in row])
-            may_be_title = has_titles and len(values) == 1 and not fields[0][:1].isdigit()
+            may_be_title = has_titles and len(values) == 1
         is_below_title = may_be_title
     return rows, rejected
 

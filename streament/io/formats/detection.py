@@ -166,7 +166,6 @@ def _text_layout(
         elif format is None and len(table.names) == 1:
             format = _format_below_text(head, table.names)
         if format is None or format is CSV:
-            table = table._replace(longest=RECORD_LIMIT)
             return Layout(CSV, table.names, table.notes, table.start, table.lines, table=table)
     if format.settings:
         head = head._replace(settings=format.settings(head))

@@ -23,7 +23,8 @@ def _csv_scanner(given: ScannerArguments) -> Scanner:
     assert table is not None
     delimiter, quote, escape = table.dialect
     position_of = {name: position for position, name in enumerate(names)}
-    titles = (0, 0) if table.keeps_all else table.titles
+    title_lines = 0 if table.keeps_all else max(len(table.titles.rows), 1)
+    titles = title_lines, table.titles.fields, table.titles.may_start_with
     is_headed = table.header and len(names) > 1
     headings = Headings(table.header, table.labels, table.may_reorder, *titles) if is_headed else Headings()
     return CsvScanner(
@@ -38,7 +39,6 @@ def _csv_scanner(given: ScannerArguments) -> Scanner:
         header=given.header,
         doubts=table.doubts,
         most_fields=table.most_fields,
-        longest=table.longest,
     )
 
 

@@ -1,10 +1,12 @@
 """The parser of CSV, which checks the guesses from the head against every later byte."""
 
 import re
+from typing import Any
 
 from ..._kernels.scanners.scanner import BadRecord
 from ...base.messages import Message, Option
 from ...errors import DataError
+from ..formats import detection
 from ..formats.csv.footer import find_footer
 from ..formats.csv.table import NO_QUOTES, QUOTING_NOTES, Table
 from ..formats.layout import Layout
@@ -53,6 +55,11 @@ class TableParser(Parser):
         self._revisable = set() if self._may_restart else _AFFECTED.keys() & self._table.doubts
         self._commit_to(self._table.header)
         self._trail_marks = [] if layout.transcoded else [mark for mark in self._table.dialect if mark >= "@"]
+
+    def _new_scanner(self, header: Any) -> Any:
+        scanner = super()._new_scanner(header)
+        scanner.longest = detection.RECORD_LIMIT
+        return scanner
 
     def _scan(self, final: bool, stop: int) -> None:
         start, footer = self._start, self._footer_size() if final and self.held_back else 0

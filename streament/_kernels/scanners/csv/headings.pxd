@@ -24,7 +24,8 @@ cdef struct Fields:
     Py_ssize_t count
 
 
-# Knows the lines among a table's rows that are none: its header again, titles and comments.
+# The lines among a table's rows that are none: its header again, titles and comments.
+# It serves one scanner.
 cdef class Headings:
     cdef Dialect dialect
     cdef object owners  # of the bytes that line and names point into
@@ -34,14 +35,16 @@ cdef class Headings:
     cdef Buffer order  # of uint32: after OTHER_ORDER, the position of each name
     cdef bint may_reorder
     cdef Py_ssize_t title_lines, title_fields
+    cdef object is_title
     cdef uint8_t may_start[PREFIXES]  # by prefix_of: whether a record that starts so may be no row
 
     cdef int expect(self, bytes start) except -1
     cdef Match match(self, Fields record) noexcept nogil
     cdef bint is_blank(self, Fields record) noexcept nogil
-    cdef bint is_comment(self, Fields record) noexcept nogil
+    # Number signs, a space and words. Delimiters only pad it or, unless it fits the table, are punctuation.
+    cdef bint is_comment(self, Fields record, bint fits) noexcept nogil
     # Whether it would be a title, if a header followed.
-    cdef bint may_be_title(self, Fields record) noexcept nogil
+    cdef bint may_be_title(self, Fields record) except -1 nogil
 
 
 cdef inline uint32_t prefix_of(const uint8_t* text) noexcept nogil:

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import final
 
 @final
@@ -10,4 +10,5 @@ class Headings:
         may_reorder: bool = ...,
         title_lines: int = ...,
         title_fields: int = ...,
+        is_title: Callable[[bytes], bool] | None = ...,
     ) -> None: ...

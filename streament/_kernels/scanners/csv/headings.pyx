@@ -40,26 +40,25 @@ cdef inline bint are_equal(Text one, Text other) noexcept nogil:
 cdef class Headings:
     """The header's `line` and its `names`, and how many titles with how many filled fields may stand above.
 
-    With no `title_fields`, a title has no delimiter. It serves one scanner.
+    With no `title_fields`, a title has no delimiter. `is_title` judges its first field.
     """
 
     def __init__(
         self, bytes line not None=b"", names=(), bint may_reorder=False, Py_ssize_t title_lines=0,
-        Py_ssize_t title_fields=0
+        Py_ssize_t title_fields=0, is_title=None
     ):
         cdef bytes name
         names = tuple(names)
         self.owners, self.line = (line, names), Text(line, len(line))
         self.may_reorder, self.title_lines, self.title_fields = may_reorder, title_lines, title_fields
+        self.is_title = is_title
         resize(&self.names, len(names), sizeof(Text))
         resize(&self.order, len(names), 4)
         self.name_count = 0
         for name in names:
             (<Text*>self.names.data)[self.name_count] = Text(name, len(name))
-            if may_reorder or not self.name_count:
-                self.expect(name)
             self.name_count += 1
-        self.expect(line)
+            self.expect(name)
 
     def __dealloc__(self):
         release(&self.names)
@@ -116,24 +115,28 @@ cdef class Headings:
                 return False
         return True
 
-    cdef bint is_comment(self, Fields record) noexcept nogil:
-        """Number signs and words, with any delimiter as punctuation. A value such as #ff0000 is none."""
+    cdef bint is_comment(self, Fields record, bint fits) noexcept nogil:
         cdef Text text = span(record, 0, record.count)
         cdef Py_ssize_t field, marks = 0
+        cdef bint is_padded = record.count > 1, is_punctuated = not fits
         while marks < text.length and text.data[marks] == c"#":
             marks += 1
         if not marks or (marks < text.length and text.data[marks] != SPACE):
             return False
         for field in range(1, record.count):
-            if record.data[record.separators[field] + 1] != SPACE:
-                return False
-        return True
+            text = span(record, field, field + 1)
+            is_padded &= text.length == 0
+            is_punctuated &= text.length > 0 and text.data[0] == SPACE
+        return is_padded or is_punctuated
 
-    cdef bint may_be_title(self, Fields record) noexcept nogil:
+    cdef bint may_be_title(self, Fields record) except -1 nogil:
         cdef Text first = bare(record, 0, self.dialect.quote)
         cdef Py_ssize_t field, filled = 0
-        if first.length and c"0" <= first.data[0] <= c"9":  # more likely a row that lacks values
-            return record.count == 1 and self.title_fields > 0
         for field in range(record.count):
             filled += bare(record, field, self.dialect.quote).length > 0
-        return record.count == 1 or 0 < filled <= self.title_fields
+            if filled > self.title_fields and record.count > 1:
+                return False
+        if record.count > 1 and not filled:
+            return False
+        with gil:
+            return self.is_title is None or bool(self.is_title(first.data[:first.length]))

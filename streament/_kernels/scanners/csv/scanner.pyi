@@ -6,6 +6,7 @@ from .headings import Headings
 
 @final
 class CsvScanner(Scanner):
+    longest: int
     def __init__(
         self,
         wanted: Sequence[int],
@@ -20,7 +21,6 @@ class CsvScanner(Scanner):
         header: tuple[int, ...] | None = ...,
         doubts: Collection[str] = ...,
         most_fields: int = ...,
-        longest: int = ...,
     ) -> None: ...
     @property
     def padded(self) -> int: ...

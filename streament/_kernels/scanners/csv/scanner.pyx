@@ -54,24 +54,32 @@ cdef inline Py_ssize_t first_line_length(const uint8_t* data, Py_ssize_t size) n
     return 0
 
 
+cdef inline bint may_be_name(const uint8_t* field, const uint8_t* may_start, int quote) noexcept nogil:
+    return may_start[prefix_of(field)] and (field[0] != quote or may_start[prefix_of(field + 1)])
+
+
 cdef void take_plain_rows(
     const uint8_t* data, const Structure* found, Py_ssize_t records, Py_ssize_t fields,
-    const uint8_t* may_start, int quote, Row* rows, Cursor* cursor
+    const uint8_t* may_start, int quote, Row* rows, uint32_t* starts, Cursor* cursor
 ) noexcept nogil:
-    """Go on until a record has another number of fields, or starts like one that is no row."""
+    """Go on until a record has another number of fields, or its first two start like those of no row."""
     cdef const uint32_t* separators = <uint32_t*>found.separators.data
-    cdef const uint32_t* ends = <uint32_t*>found.ends.data
-    cdef Py_ssize_t record = cursor.record, first = cursor.first
-    cdef Row* row = rows + cursor.rows
-    cdef const uint8_t* text
-    records = min(records, record + (found.separator_count - 1 - first) // fields)
-    while record < records and separators[first + fields] == ends[record]:
-        text = data + <uint32_t>(separators[first] + 1)
-        if may_start[prefix_of(text)] and (text[0] != quote or may_start[prefix_of(text + 1)]):
+    cdef const uint32_t* ends = <uint32_t*>found.ends.data + cursor.record
+    cdef Py_ssize_t taken = 0, first = cursor.first
+    cdef Py_ssize_t most = min(records - cursor.record, (found.separator_count - 1 - first) // fields)
+    cdef uint32_t start
+    rows, starts = rows + cursor.rows, starts + cursor.rows
+    while taken < most and separators[first + fields] == ends[taken]:
+        start = separators[first] + 1
+        if may_be_name(data + start, may_start, quote) and (
+            may_be_name(data + separators[first + 1] + 1, may_start, quote)
+            or separators[first + 1] + 1 >= ends[taken]
+            or after_filler(data, start, ends[taken]) > start
+        ):
             break
-        row[0] = Row(first, fields)
-        row, record, first = row + 1, record + 1, first + fields
-    cursor[0] = Cursor(record, first, row - rows)
+        rows[taken], starts[taken] = Row(first, fields), start
+        taken, first = taken + 1, first + fields
+    cursor[0] = Cursor(cursor.record + taken, first, cursor.rows + taken)
 
 
 @cython.final
@@ -91,7 +99,8 @@ cdef class CsvScanner(Scanner):
     cdef Headings headings
     cdef Buffer wanted  # of Wanted
     cdef uint8_t is_special[256]
-    cdef Py_ssize_t stretch, longest
+    cdef Py_ssize_t stretch
+    cdef public Py_ssize_t longest
     cdef Py_ssize_t column_count, field_count, most_fields  # field_count is that of the latest header
     cdef Py_ssize_t proven_width
     cdef bint doubts_escape, doubts_quote
@@ -111,8 +120,7 @@ cdef class CsvScanner(Scanner):
 
     def __init__(
         self, wanted, Py_ssize_t field_count, bint strict, *, uint8_t delimiter, quote, escape, bint trim,
-        Headings headings not None, tuple header=None, doubts=(), Py_ssize_t most_fields=0,
-        Py_ssize_t longest=1 << 30
+        Headings headings not None, tuple header=None, doubts=(), Py_ssize_t most_fields=0
     ):
         Scanner.__init__(self, len(wanted), strict)
         if field_count < 1 or not all([0 <= position < field_count for position in wanted]):
@@ -134,10 +142,12 @@ cdef class CsvScanner(Scanner):
         quotes = [] if quote is None else [bytes([quote])]
         for byte in b"".join([b" \r", *quotes]):
             self.is_special[<uint8_t>byte] = True
-        for start in (bytes([delimiter]), b" ", b"\r", b"\n", b"\0", b"\xef\xbb", *quotes):
+        for start in (bytes([delimiter]), b" ", b"\r", b"\n", b"\0", b"\xef\xbb", b"# ", b"##", *quotes):
             headings.expect(start)
+        for start in headings.line.data[:headings.line.length].split(bytes([delimiter]), 2)[:2]:  # as the header has them
+            headings.expect(start[1:] if start[:1] in quotes else start)
         self.column_count = self.field_count = field_count
-        self.headings, self.stretch, self.longest, self.proofs = headings, STRETCH, longest, []
+        self.headings, self.stretch, self.longest, self.proofs = headings, STRETCH, 1 << 30, []
         self.doubts_escape = "escape" in doubts and <int>BACKSLASH not in special
         self.doubts_quote = "quote" in doubts
         self.most_fields = most_fields if "width" in doubts else 0
@@ -205,6 +215,8 @@ cdef class CsvScanner(Scanner):
     cdef Py_ssize_t parse_records(self, const uint8_t* data, Py_ssize_t size, bint final) except -1 nogil:
         cdef Structure* found = &self.structure
         if not final and data[size - 1] == CR:  # its LF may be yet to come
+            size -= 1
+        while not final and size and data[size - 1] == self.dialect.quote:  # it would pass for a loose end
             size -= 1
         find_structure(&self.dialect, data, size, found)
         self.ascii &= not found.non_ascii
@@ -318,7 +330,7 @@ cdef class CsvScanner(Scanner):
         self.lines += not length
         return length or size
 
-    cdef Py_ssize_t first_title(self, const uint8_t* data, Py_ssize_t header) noexcept nogil:
+    cdef Py_ssize_t first_title(self, const uint8_t* data, Py_ssize_t header) except -1 nogil:
         """Where the titles would begin if this record were a header. That is itself if it has none."""
         cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data
         cdef Py_ssize_t first, stop = 0, high = self.structure.separator_count - 1
@@ -349,14 +361,16 @@ cdef class CsvScanner(Scanner):
         cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data
         cdef const uint32_t* ends = <uint32_t*>self.structure.ends.data
         reserve(&self.found_rows, records + 1, sizeof(Row))
+        reserve(&self.row_starts, self.rows + records + 1, 4)
         cdef Row* rows = <Row*>self.found_rows.data
+        cdef uint32_t* starts = <uint32_t*>self.row_starts.data + self.rows
         cdef Py_ssize_t start
         cdef Fields fields
         cdef Match match
         while True:
             take_plain_rows(
                 data, &self.structure, records, self.field_count, self.headings.may_start, self.dialect.quote,
-                rows, at,
+                rows, starts, at,
             )
             if at.record == records:
                 return NO_HEADER
@@ -372,35 +386,34 @@ cdef class CsvScanner(Scanner):
                 match = self.headings.match(fields)
             if match != NO_HEADER:
                 self.drop_titles(data, at)
+            elif data[start] == c"#" and self.headings.is_comment(fields, fields.count == self.field_count):
+                self.remarks += 1
             elif not self.headings.is_blank(fields) and (
                 fields.count == self.field_count or self.accept_irregular(fields)
             ):
-                rows[at.rows] = Row(at.first, fields.count)
+                rows[at.rows], starts[at.rows] = Row(at.first, fields.count), start
                 at.rows += 1
             at.record, at.first = at.record + 1, at.first + fields.count
             if match != NO_HEADER and (match != SAME_HEADER or self.header is not None):
                 self.is_cut_short = True
                 return match
 
-    cdef void drop_titles(self, const uint8_t* data, Cursor* at) noexcept nogil:
-        cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data
-        cdef const Row* rows = <Row*>self.found_rows.data
+    cdef int drop_titles(self, const uint8_t* data, Cursor* at) except -1 nogil:
+        cdef const uint32_t* starts = <uint32_t*>self.row_starts.data + self.rows
         cdef Py_ssize_t start = self.start_of(self.first_title(data, at.record))
-        while at.rows and <uint32_t>(separators[rows[at.rows - 1].first] + 1) >= start:
+        while at.rows and starts[at.rows - 1] >= start:
             at.rows -= 1
-            self.padded -= rows[at.rows].fields < self.field_count
+            self.padded -= (<Row*>self.found_rows.data)[at.rows].fields < self.field_count
             self.remarks += 1
+        return 0
 
     cdef int add_rows(self, const uint8_t* data, Py_ssize_t count) except -1 nogil:
-        cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data
-        cdef const Row* rows = <Row*>self.found_rows.data
-        cdef Py_ssize_t index
-        cdef uint32_t offset = data - self.scanned + 1
-        self.reserve_rows(self.rows + count)
-        reserve(&self.row_starts, self.rows + count + 1, 4)
         cdef uint32_t* starts = <uint32_t*>self.row_starts.data + self.rows
+        cdef uint32_t offset = data - self.scanned
+        cdef Py_ssize_t index
         for index in range(count):
-            starts[index] = separators[rows[index].first] + offset
+            starts[index] += offset
+        self.reserve_rows(self.rows + count)
         for index in range(self.width if count else 0):
             self.read_column(data, <Wanted*>self.wanted.data + index, count, output(self, index) + self.rows)
         self.rows += count
@@ -410,9 +423,6 @@ cdef class CsvScanner(Scanner):
         cdef const uint8_t* record = fields.data + <uint32_t>(fields.separators[0] + 1)
         cdef Py_ssize_t field, length, width = self.field_count
         cdef Key extra
-        if record[0] == c"#" and self.headings.is_comment(fields):
-            self.remarks += 1
-            return False
         if fields.count < self.field_count:
             if not self.padded:
                 self.first_padded_line = self.line_at(record)

@@ -28,6 +28,7 @@ cdef struct Piece:
     uint64_t separators[PIECE]
     bint has_strays  # some quote opens in mid-field
     bint rewrites
+    bint loose_ends
     bint hidden_lines
 
 
@@ -108,7 +109,7 @@ cdef cloned_void split_masks(const uint64_t* masks, Py_ssize_t chunks, Piece* pi
 
 cdef cloned_void resolve_quotes(Piece* piece, Py_ssize_t chunks) noexcept nogil:
     """Take every quote for one that opens or closes. Only the short second loop cannot be vectorized."""
-    cdef uint64_t quotes, inside, bounds, parity, strays = 0, rewrites = 0, hidden_lines = 0
+    cdef uint64_t quotes, inside, bounds, parity, trailing, strays = 0, rewrites = 0, loose_ends = 0, hidden_lines = 0
     cdef Py_ssize_t chunk
     for chunk in range(chunks):
         piece.inside[chunk + 1] = prefix_xor(piece.quotes[chunk + 1])
@@ -120,29 +121,14 @@ cdef cloned_void resolve_quotes(Piece* piece, Py_ssize_t chunks) noexcept nogil:
     for chunk in range(chunks):
         quotes, inside, bounds = piece.quotes[chunk + 1], piece.inside[chunk + 1], piece.bounds[chunk + 1]
         strays |= quotes & inside & ~shifted_in(bounds | quotes, piece.bounds[chunk] | piece.quotes[chunk])
-        rewrites |= ~bounds & shifted_in(quotes & ~inside, piece.quotes[chunk] & ~piece.inside[chunk])
+        trailing = ~bounds & shifted_in(quotes & ~inside, piece.quotes[chunk] & ~piece.inside[chunk])
+        rewrites |= trailing
+        loose_ends |= trailing & ~quotes
         hidden_lines |= piece.all_ends[chunk] & inside
         piece.ends[chunk] = piece.all_ends[chunk] & ~inside
         piece.separators[chunk] = (bounds ^ piece.paired[chunk]) & ~inside
     piece.has_strays, piece.rewrites, piece.hidden_lines = strays != 0, rewrites != 0, hidden_lines != 0
-
-
-cdef cloned_void find_loose_ends(
-    const Piece* piece, Py_ssize_t chunks, uint64_t last_bytes, bint* found
-) noexcept nogil:
-    """`last_bytes` marks those of the last chunk that are data."""
-    cdef uint64_t loose = 0
-    cdef Py_ssize_t chunk
-    for chunk in range(chunks - 1):
-        loose |= loose_ends(piece, chunk)
-    found[0] |= (loose | loose_ends(piece, chunks - 1) & last_bytes) != 0
-
-
-cdef inline uint64_t loose_ends(const Piece* piece, Py_ssize_t chunk) noexcept nogil:
-    cdef uint64_t quotes = piece.quotes[chunk + 1]
-    cdef uint64_t closed = quotes & ~piece.inside[chunk + 1]
-    closed = shifted_in(closed, piece.quotes[chunk] & ~piece.inside[chunk])
-    return closed & ~(quotes | piece.bounds[chunk + 1])
+    piece.loose_ends = loose_ends != 0
 
 
 cdef void drop_strays(
@@ -165,7 +151,6 @@ cdef int find_structure(
     cdef Piece piece
     cdef uint8_t wanted[4]
     cdef bint escaped = False
-    cdef uint64_t last_bytes = <uint64_t>-1
     cdef Py_ssize_t chunks, index, base = 0
     wanted[QUOTES], wanted[DELIMITERS] = <uint8_t>dialect.quote, dialect.delimiter
     wanted[FEEDS], wanted[RETURNS] = LF, CR
@@ -185,18 +170,16 @@ cdef int find_structure(
         if dialect.escape != NO_BYTE:
             escaped = drop_escaped(dialect, data + base, chunks, masks, escaped)
         if base + chunks * CHUNK > size:
-            last_bytes = (<uint64_t>1 << size % CHUNK) - 1
             for index in range(4 * chunks - 4, 4 * chunks):
-                masks[index] &= last_bytes
+                masks[index] &= (<uint64_t>1 << size % CHUNK) - 1
         masks[4 * chunks + FEEDS] = base + chunks * CHUNK < size and data[base + chunks * CHUNK] == LF
         split_masks(masks, chunks, &piece)
         resolve_quotes(&piece, chunks)
         if piece.has_strays:
             drop_strays(dialect, data, base, chunks, &piece)
             resolve_quotes(&piece, chunks)
-        if piece.rewrites:
-            found.rewrites = True
-            find_loose_ends(&piece, chunks, last_bytes, &found.loose_ends)
+        found.rewrites |= piece.rewrites
+        found.loose_ends |= piece.loose_ends
         found.hidden_lines |= piece.hidden_lines
         piece.quotes[0], piece.bounds[0] = piece.quotes[chunks], piece.bounds[chunks]
         piece.inside[0] = piece.inside[chunks]

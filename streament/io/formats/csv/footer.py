@@ -16,7 +16,7 @@ _WORDS_IN_BYTES = [word.encode() for word in _WORDS]
 _TOTAL = r"(?:grand |sub-?)?(?:totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|合计|总计|合計)"
 _BALANCE = r"(?:closing|ending|final|opening) balance"
 _REMARK = r"[*(\[©†]|#+ |// |--|[^\W\d]+(?: \w+)?: "
-_FEWEST_ROWS = 2  # above a footer
+_FEWEST_ROWS = 1  # above a footer
 _LONGEST_FOOTER = 50  # rows
 _RUN_OF_REMARKS = 3
 _ROUNDING = 0.01  # of a total
@@ -119,8 +119,8 @@ def remark(last: Last) -> Kind | None:
     if is_marked or is_unlike or (last.stands_apart and more_words > 0):
         return Kind.FOOTER
     is_undivided = len(last.row) == 1
-    if is_undivided and more_words > 0 and len(last.below) + 1 >= _RUN_OF_REMARKS:
-        return Kind.LIKELY_FOOTER
+    if is_undivided and len(last.below) + 1 >= _RUN_OF_REMARKS:
+        return Kind.LIKELY_FOOTER if more_words > 0 else Kind.LIKELY_ROW
     return Kind.LIKELY_ROW if last.stands_apart or (is_undivided and more_words > 0) else None
 
 
@@ -140,6 +140,8 @@ def _ends_plainly(tail: bytes, delimiter: bytes, width: int) -> bool:
     text = tail.rstrip(b"\r\n")
     line = text[max(text.rfind(b"\n"), text.rfind(b"\r")) + 1 :].lower()
     if any(word in line for word in _WORDS_IN_BYTES):
+        return False
+    if delimiter + b" " in line and (b"\n\n" in text or b"\n\r\n" in text):
         return False
     cells = line.split(delimiter)
     is_one_field = line.startswith(b'"') and line.find(b'"', 1) == len(line) - 1
@@ -175,6 +177,8 @@ def _first_of_footer(sample: Sample, width: int, is_whole: bool) -> tuple[int, K
     """The highest row that starts a footer, where all below it are footer too or have one field."""
     rows, doubt = sample.rows, (0, Kind.ROW)
     gaps = sorted(gap for gap in sample.gaps if 0 < gap < len(rows))
+    if len(gaps) == 1:
+        rows = rows[: gaps[0]] + [_as_sentence(sample, at, gaps[0]) for at in range(gaps[0], len(rows))]
     # Only rows that lack values or name a total can be part of it.
     top = len(rows)
     while top > max(_FEWEST_ROWS, len(rows) - _LONGEST_FOOTER) and _may_be_footer(rows[top - 1], rows[0]):
@@ -189,6 +193,14 @@ def _first_of_footer(sample: Sample, width: int, is_whole: bool) -> tuple[int, K
         if kind is not Kind.ROW:
             doubt = first, Kind.LIKELY_ROW
     return doubt
+
+
+def _as_sentence(sample: Sample, at: int, gap: int) -> Row:
+    """A row, or its line as one field if each delimiter has a space after it, unlike those above the gap."""
+    line, delimiter = sample.lines[sample.starts[at]].strip(), sample.dialect.delimiter
+    is_punctuated = line.count(delimiter) == line.count(delimiter + " ")
+    is_usual = delimiter + " " in sample.lines[sample.starts[gap - 1]]
+    return [line] if is_punctuated and len(sample.rows[at]) > 1 and not is_usual else sample.rows[at]
 
 
 def _may_hide_rows(sample: Sample, first: int) -> bool:

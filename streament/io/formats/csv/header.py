@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ....base.names import loosely, unique_names
@@ -130,7 +131,7 @@ def are_only_names(names: Row, below: list[Row]) -> bool:
     known = set(names) - {""}
     if len(set(names)) < len(names) or any(name[0].isdigit() for name in known):
         return False
-    return all(known.isdisjoint(row) or known.issuperset(filter(None, row)) for row in below)
+    return all(known.issuperset(filter(None, row)) for row in filterfalse(known.isdisjoint, below))
 
 
 def numbered_names(rows: list[Row], least: int) -> list[str]:

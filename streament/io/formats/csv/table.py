@@ -22,7 +22,7 @@ from .header import (
     words_over_numbers,
 )
 from .prose import is_prose
-from .sample import Dialect, Sample, filled, longest_run, without_filler
+from .sample import Dialect, Row, Sample, filled, longest_run, without_filler
 from .start import find_start, holds_records
 
 __all__ = ["NO_QUOTES", "QUOTING_NOTES", "Dialect", "Table", "detect_table"]
@@ -41,6 +41,21 @@ _GAP = re.compile(rb'\n[ ",;|\t]*[\r\n]')
 _ALL_BUT_MARKS = bytes(set(range(256)) - set(b'\t;,|"\n'))
 
 
+class Titles(NamedTuple):
+    """The titles at the top, which those above a later header resemble."""
+
+    rows: list[Row]
+    below: list[Row]  # the first rows of data
+    fields: int  # the most that they fill
+
+    def may_start_with(self, field: bytes) -> bool:
+        """A row that lacks values looks like a title too, but starts as other rows do."""
+        text = field.decode(errors="surrogateescape")
+        if text[:1].isdigit() and not any(row[0][:1].isdigit() for row in self.rows):
+            return False
+        return not any(row[0] == text and filled(row) > max(self.fields, 1) for row in self.below)
+
+
 class Table(NamedTuple):
     dialect: Dialect
     names: list[str]
@@ -52,11 +67,10 @@ class Table(NamedTuple):
     is_prose: bool = False  # free text and no table, so the other fields do not matter
     labels: Sequence[bytes] = ()  # the header's fields
     may_reorder: bool = False  # a row of them in another order is a header, and no data
-    titles: tuple[int, int] = (0, 0)  # above a later header: how many may stand, and their filled fields
+    titles: Titles = Titles([], [], 0)
     keeps_all: bool = False  # later titles and a footer are rows
     doubts: Sequence[str] = ()  # which of "escape", "quote" and "width" a later row may prove wrong
     most_fields: int = 0  # of the first row, with any empty ones at its end
-    longest: int = 0  # the limit of a record's bytes
 
 
 class _Remarks(NamedTuple):
@@ -147,7 +161,7 @@ def detect_table(
         *said,
         labels=[label.encode(codec, "surrogateescape") for label in labels],
         may_reorder=len(labels) == len(names) and are_only_names(labels, top.rows[1:_TOP_ROWS]),
-        titles=(max(first, 1), title_fields),
+        titles=Titles(sample.rows[:first], top.rows[1:_TOP_ROWS], title_fields),
         keeps_all=bool(options.header) and options.skip_rows is not None,
         doubts=doubts,
         most_fields=len(top.rows[0]),

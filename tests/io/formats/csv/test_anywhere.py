@@ -63,11 +63,17 @@ CASES = {
     "mark": Case(b'\xef\xbb\xbf"b,c",x,4\n', [("b,c", "x", "4")]),
     "zeros": Case(bytes(700) + b'"b",x,4\n', [("b", "x", "4")]),
     "one zero": Case(b"\0b,x,4\n\0\0\n", [("b", "x", "4")]),
-    "comment": Case(b"# paused\n## at noon, by hand\n", []),
+    "comment": Case(b"# paused\n## at noon, by hand\n# saved,,\n", []),
     "short rows": Case(
         b"#ff0000\nb,x\nc,x,4\n", [("#ff0000", None, None), ("b", "x", None), ("c", "x", "4")]
     ),
     "section": Case(b"\nOffice,,\nkind,note,n\n", [], top=b"Travel,,\nkind,note,n\n"),
+    "years": Case(b"2024,,\nkind,note,n\n", [], top=b"2023,,\nkind,note,n\n"),
+    "a row above a section": Case(
+        b"b,,\nkind,note,n\n7,,\nkind,note,n\n",
+        [("b", "x", "4"), ("b", None, None), ("7", None, None)],
+        top=b"Travel,,\nkind,note,n\nb,x,4\n",
+    ),
     "bare title": Case(b"Office\nkind,note,n\n", []),
     "sparse row above a header": Case(b"b,,\nkind,note,n\n", [("b", None, None)]),
     "last column": Case(b"b,x,4,remark\n", [("b", "x", "4")], top=b"kind,note,n,\n"),

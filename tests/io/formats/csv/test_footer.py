@@ -22,6 +22,7 @@ FOOTERS = [
     (NAMED, "(4 rows)\n\n"),
     (NAMED, "Grand Total,,4"),
     (NAMED, "```\n"),
+    (NAMED, "\nSource: Ann, Bo, Cy, and Di\n"),
     (("kind;amount\n", "a;1,5\nb;2,25\n"), "Summe;{sum}\n"),
 ]
 
