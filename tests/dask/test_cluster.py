@@ -111,6 +111,12 @@ def test_a_late_bare_quote_is_read_again_as_text(client, tmp_path):
     assert_as_in_one_process(path, range_bytes=400_000)
 
 
+def test_later_headers_escapes_and_a_remark_are_read_as_in_one_process(client, tmp_path):
+    rows = "k,n\n" + "a,1\n" * 60_000 + "n,k\n" + "2,b\n" * 60_000 + '3,"5\\""\n' + "2,b\n" * 9 + "\n(end)\n"
+    (path := tmp_path / "data.csv").write_text(rows)
+    assert se.dask.scan(path, range_bytes=100_000)["k"].to_dict() == {"a": 60_000, "b": 60_009, '5"': 1}
+
+
 def test_urls(client, path):
     import fsspec
 

@@ -22,6 +22,9 @@ cdef enum:
     MOST_PASSES = 100  # each stray quote that is skipped costs a pass over all that it swallowed
     SMALLEST_PASS = 1 << 20
 
+# Of blank lines, filler and comments.
+cdef tuple ODD_STARTS = (b" ", b"\r", b"\n", b"\0", b"\xef\xbb", b"# ", b"##")
+
 cdef struct Wanted:
     uint32_t column  # in the first header
     uint32_t position  # in the latest
@@ -142,7 +145,7 @@ cdef class CsvScanner(Scanner):
         quotes = [] if quote is None else [bytes([quote])]
         for byte in b"".join([b" \r", *quotes]):
             self.is_special[<uint8_t>byte] = True
-        for start in (bytes([delimiter]), b" ", b"\r", b"\n", b"\0", b"\xef\xbb", b"# ", b"##", *quotes):
+        for start in (bytes([delimiter]), *quotes, *ODD_STARTS):
             headings.expect(start)
         for start in headings.line.data[:headings.line.length].split(bytes([delimiter]), 2)[:2]:  # as the header has them
             headings.expect(start[1:] if start[:1] in quotes else start)

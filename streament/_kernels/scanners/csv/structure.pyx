@@ -109,7 +109,8 @@ cdef cloned_void split_masks(const uint64_t* masks, Py_ssize_t chunks, Piece* pi
 
 cdef cloned_void resolve_quotes(Piece* piece, Py_ssize_t chunks) noexcept nogil:
     """Take every quote for one that opens or closes. Only the short second loop cannot be vectorized."""
-    cdef uint64_t quotes, inside, bounds, parity, trailing, strays = 0, rewrites = 0, loose_ends = 0, hidden_lines = 0
+    cdef uint64_t quotes, inside, bounds, parity, trailing
+    cdef uint64_t strays = 0, rewrites = 0, loose_ends = 0, hidden_lines = 0
     cdef Py_ssize_t chunk
     for chunk in range(chunks):
         piece.inside[chunk + 1] = prefix_xor(piece.quotes[chunk + 1])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pytest
 
 import streament as se
-from streament.errors import DataError
+from streament.errors import DataError, DataWarning
 
 ROWS = 300
 FILLER = (("plain", "x", "1"), ("other", "y", "2"), ("third", "z", "3"))
@@ -227,3 +227,14 @@ def test_a_header_of_too_many_names_is_refused():
         se.scan(io.BytesIO(gzip.compress(b"a," * 2_000_000 + b"a\n1\n", 1)))
     with warnings.catch_warnings(action="ignore"):
         assert se.scan(io.BytesIO(b'k,n\n1,"' + b"a," * 1_100_000 + b'"\n'), ["k"]).total == 1
+
+
+def test_following_loses_only_the_line_of_a_stray_quote(tmp_path):
+    data, _, _ = built(CASES["stray quote"], 200, random.Random(0))
+    (path := tmp_path / "data.csv").write_bytes(data + b"n,kind,note\n4,last,x\n")
+    kinds = []
+    with pytest.warns(DataWarning, match="line 202"), se.follow(path, ["kind"], start="beginning") as chunks:
+        while "last" not in kinds:
+            kinds += next(chunks)["kind"]
+    assert len(kinds) == data.count(b"\n") - 1
+    assert "b" not in kinds
