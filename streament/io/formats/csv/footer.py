@@ -11,8 +11,7 @@ from ....base.messages import counted
 from .evidence import Evidence, column, evidence_of, kind_of
 from .sample import Dialect, Row, Sample, decide, filled
 
-_WORDS = ("tota", "sum", "gesamt", "合计", "总计", "合計", "balance")  # one is in every label of a total
-_WORDS_IN_BYTES = [word.encode() for word in _WORDS]
+_WORDS = "tota|sum|gesamt|合计|总计|合計|balance"  # one is in every label of a total
 _TOTAL = r"(?:grand |sub-?)?(?:totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|合计|总计|合計)"
 _BALANCE = r"(?:closing|ending|final|opening) balance"
 _REMARK = r"[*(\[©†]|#+ |// |--|[^\W\d]+(?: \w+)?: "
@@ -139,7 +138,7 @@ def _ends_plainly(tail: bytes, delimiter: bytes, width: int) -> bool:
     """Whether the last line names no total and is full or starts with a number, as in most files."""
     text = tail.rstrip(b"\r\n")
     line = text[max(text.rfind(b"\n"), text.rfind(b"\r")) + 1 :].lower()
-    if any(word in line for word in _WORDS_IN_BYTES):
+    if re.search(_WORDS.encode(), line):
         return False
     if delimiter + b" " in line and (b"\n\n" in text or b"\n\r\n" in text):
         return False
@@ -212,4 +211,4 @@ def _may_hide_rows(sample: Sample, first: int) -> bool:
 
 def _may_be_footer(row: Row, usual: Row) -> bool:
     label = next(filter(None, row)).casefold()
-    return filled(row) < max(filled(usual), 2) or any(word in label for word in _WORDS)
+    return filled(row) < max(filled(usual), 2) or bool(re.search(_WORDS, label))
