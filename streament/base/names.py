@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 
 def loosely(name: str) -> str:
@@ -10,27 +9,30 @@ def loosely(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
 
 
-class NameIndex:
-    """For finding many names among the same ones."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._names = set(names)
-
-    @cached_property
-    def _by_loose_name(self) -> dict[str, str | None]:
-        found: dict[str, str | None] = {}
-        for name in self._names:
-            loose = loosely(name)
-            found[loose] = None if loose in found else name
-        return found
-
-    def find(self, name: str) -> str | None:
-        """The name itself or, failing that, the only one that differs just in case and outer spaces."""
-        return name if name in self._names else self._by_loose_name.get(loosely(name))
-
-
 def find_name(name: str, names: Sequence[str]) -> str | None:
-    return name if name in names else NameIndex(names).find(name)
+    """The name itself or, failing that, the only one that differs just in case and outer spaces."""
+    return name if name in names else _by_loose_name(set(names)).get(loosely(name))
+
+
+def find_names(wanted: Iterable[str], names: Sequence[str]) -> dict[str, str | None]:
+    """What `find_name` gives for each, in one pass."""
+    found: dict[str, str | None] = {}
+    known, by_loose_name = set(names), None
+    for name in wanted:
+        if name in known:
+            found[name] = name
+        else:
+            by_loose_name = by_loose_name or _by_loose_name(known)
+            found[name] = by_loose_name.get(loosely(name))
+    return found
+
+
+def _by_loose_name(names: Iterable[str]) -> dict[str, str | None]:
+    found: dict[str, str | None] = {}
+    for name in names:
+        loose = loosely(name)
+        found[loose] = None if loose in found else name
+    return found
 
 
 def unique_names(names: Sequence[str]) -> list[str]:

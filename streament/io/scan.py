@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ..base.messages import Message, Option
-from ..base.names import NameIndex
+from ..base.names import find_names
 from ..counts.accumulator import wrap
 from ..counts.counts import Counts
 from ..counts.options import Options, parse_options
@@ -78,10 +78,10 @@ class Scan:
         if choose_memory is not None:
             options = options._replace(memory=choose_memory(variables, options))
         counts = Counts(variables, options)
-        named, counted = NameIndex(plan.named), set(plan.columns)
-        convert = {named.find(key): function for key, function in plan.options.convert.items()}
-        if convert := {name: function for name, function in convert.items() if name in counted}:
-            counts.use_functions(convert)
+        if functions := plan.options.convert:
+            found, counted = find_names(functions, plan.named), set(plan.columns)
+            if convert := {name: functions[key] for key, name in found.items() if name in counted}:
+                counts.use_functions(convert)
         if self.options.by_time:
             return plan.with_times(Timing.IN_ORDER, self.sources[0].name), counts
         return plan._replace(time=None), counts

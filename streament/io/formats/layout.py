@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..._kernels.scanners.scanner import Scanner
 from ...base.messages import Message, joined
-from ...base.names import NameIndex, find_name
+from ...base.names import find_name, find_names
 from ...errors import ColumnError
 from ..options import ReadOptions
 from .csv.table import Table
@@ -91,8 +91,8 @@ class Layout(NamedTuple):
         return name if found is None else found
 
     def resolve_all(self, names: Sequence[str], source: str) -> list[str]:
-        known = NameIndex(self.names)
-        return [known.find(name) or self.resolve(name, source) for name in names]
+        found = find_names(names, self.names)
+        return [found[name] or self.resolve(name, source) for name in names]
 
     def unknown(self, name: str, source: str) -> ColumnError:
         import difflib

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...base.messages import Message, Option, counted, joined, listed
-from ...base.names import NameIndex
+from ...base.names import find_names
 from ...base.quantities import DAY
 from ...errors import DataError, warn
 from .plan import Plan
@@ -72,9 +72,9 @@ def _refuse_unknown_columns(plan: Plan, files: Sequence[ReadStatistics]) -> None
     if plan.like is not None and any(file.rows for file in files):
         seen = set(plan.like.names).union(*(file.seen for file in files))
         unseen = [name for name in plan.named if name not in seen]
-        heads = [NameIndex(file.layout.names) for file in files if unseen and file.layout]
+        heads = [find_names(unseen, file.layout.names) for file in files if unseen and file.layout]
         for name in unseen:
-            if not any(head.find(name) for head in heads):
+            if not any(head[name] for head in heads):
                 raise plan.like.unknown(name, next(file.name for file in files if file.layout))
 
 

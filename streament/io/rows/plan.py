@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from ...base.messages import Message, Option
-from ...base.names import NameIndex
+from ...base.names import find_names
 from ...errors import ColumnError, DataError
 from ..formats.detection import Hints
 from ..formats.layout import Layout
@@ -77,9 +77,8 @@ class Plan(NamedTuple):
             raise DataError(Message(f"{source}: ", cause, "; name the columns, or check ", Option("format")))
         named = plan.named
         layout.resolve_all(named, source)
-        read = NameIndex(named)
-        for name in self.options.convert:
-            if read.find(name) is None:
+        for name, found in find_names(self.options.convert, named).items():
+            if found is None:
                 raise ColumnError(
                     Message(Option("convert"), f" names {name!r}, but the columns read are {named}")
                 )
@@ -93,12 +92,13 @@ class Plan(NamedTuple):
                 dropped.update([name, *inside])
             else:
                 plain.append(name)
-        dropped.update(layout.resolve_all(plain, source))
+        if plain:
+            dropped.update(layout.resolve_all(plain, source))
         if self.request.variables is not None:
-            excluded = NameIndex(self.options.exclude)
-            return [it for it in self.variables if not (isinstance(it, str) and excluded.find(it))]
+            excluded = find_names(self.columns, self.options.exclude) if self.options.exclude else {}
+            return [it for it in self.variables if not (isinstance(it, str) and excluded.get(it))]
         given = [*self.options.convert, *self.columns]
-        spelt = dict(zip(layout.resolve_all(given, source), given, strict=True))
+        spelt = dict(zip(layout.resolve_all(given, source), given, strict=True)) if given else {}
         return [spelt.get(name, name) for name in layout.names if name not in dropped]
 
     def with_times(self, timing: Timing, source: str) -> "Plan":

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..._kernels.columns.column import Column
 from ..._kernels.columns.converter import Converter
-from ...base.names import NameIndex
+from ...base.names import find_names
 from ..formats.layout import Layout
 from ..formats.time_columns import time_column
 from ..sources.files import Source
@@ -42,9 +42,12 @@ class Selection:
         self.fields: list[str] = []
         self._clock = clock or Clock(options, plan.timing)
         self._named = named = plan.named
-        read = NameIndex(named)
-        convert = {read.find(key): function for key, function in options.convert.items()}
-        self._converters = {at: Converter(convert[it], it) for at, it in enumerate(named) if it in convert}
+        position_of = {name: position for position, name in enumerate(named)} if options.convert else {}
+        self._converters = {
+            position_of[name]: Converter(options.convert[key], name)
+            for key, name in find_names(options.convert, named).items()
+            if name is not None
+        }
         self._filters = [
             (
                 named.index(name),
