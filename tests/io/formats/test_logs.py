@@ -311,3 +311,8 @@ def test_cut_parquet_is_an_error(parquet_file):
     parquet_file.write_bytes(parquet_file.read_bytes()[:-100])
     with pytest.raises(DataError, match="not a whole, valid Parquet file"):
         se.scan(parquet_file)
+
+
+@pytest.mark.parametrize("top", ["\n", "#Version: 1.0\n\n", "#Version: 1.0\r\n\r\n#Date: x\r\n"])
+def test_blank_lines_may_stand_above_the_field_list(top):
+    assert se.scan(source(top + "#Fields: a b\n1 2\n"))["b"].to_dict() == {"2": 1}

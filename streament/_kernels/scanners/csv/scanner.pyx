@@ -147,7 +147,8 @@ cdef class CsvScanner(Scanner):
             self.is_special[<uint8_t>byte] = True
         for start in (bytes([delimiter]), *quotes, *ODD_STARTS):
             headings.expect(start)
-        for start in headings.line.data[:headings.line.length].split(bytes([delimiter]), 2)[:2]:  # as the header has them
+        # Names may have lost more than spaces, so also look for the header as it is written.
+        for start in headings.line.data[:headings.line.length].split(bytes([delimiter]), 2)[:2]:
             headings.expect(start[1:] if start[:1] in quotes else start)
         self.column_count = self.field_count = field_count
         self.headings, self.stretch, self.longest, self.proofs = headings, STRETCH, 1 << 30, []
