@@ -18,6 +18,7 @@ from itertools import product
 from pathlib import Path
 
 import streament as se
+from streament.io.live.follow import Follower
 
 KINDS = [
     tuple(filter(None, kind))
@@ -72,9 +73,9 @@ def request(port: int, stop: Path) -> int:
     return sent
 
 
-def follow(log: Path, interval: float, requesting: Future[int]) -> Counter[str]:
+def count(follower: Follower, interval: float, requesting: Future[int]) -> Counter[str]:
     seen: Counter[str] = Counter()
-    with se.follow(log, ["path"], start="beginning", interval=0) as follower:
+    with follower:
         is_last = False
         while not is_last:
             is_last = requesting.done()
@@ -104,6 +105,10 @@ def main(rotations: int) -> bool:
     ):
         folder = Path(name)
         logs = set_up(folder, port, rotations)
+        followers = {
+            kind: [(se.follow(log.parent / at, ["path"], interval=0), wait) for at, wait in FOLLOWERS]
+            for kind, log in logs.items()
+        }
         with subprocess.Popen(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "error.log"]) as nginx:
             try:
                 while not (folder / "nginx.pid").exists():
@@ -112,8 +117,8 @@ def main(rotations: int) -> bool:
                     time.sleep(0.05)
                 requesting = client.submit(request, port, folder / "stop")
                 following = {
-                    kind: [pool.submit(follow, log.parent / at, wait, requesting) for at, wait in FOLLOWERS]
-                    for kind, log in logs.items()
+                    kind: [pool.submit(count, follower, wait, requesting) for follower, wait in pairs]
+                    for kind, pairs in followers.items()
                 }
                 rotate(folder, rotations)
                 (folder / "stop").touch()
@@ -129,6 +134,9 @@ def main(rotations: int) -> bool:
             repeated = sum(seen.total() - len(seen) for seen in results)
             print(f"| {', '.join(kind)} | {len(kept):,} | {sent - len(kept):,} | {lost:,} | {repeated:,} |")
             faults += lost + repeated
+            for which, seen in zip(FOLLOWERS, results, strict=True):
+                if missing := sorted(kept - seen.keys()):
+                    print(f"{which} lost {missing[:20]}", file=sys.stderr)
     return not faults
 
 

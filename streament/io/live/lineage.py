@@ -98,8 +98,7 @@ class Lineage:
     def _copies_of(self, live: Segment, changed: list[Rotation]) -> dict[Rotation, Position]:
         """Each with its end. Once the live file is renamed, only older files can be copies of it."""
         if live.inode != self._rotations.live:
-            files = self._rotations.files
-            older = set(files[: files.index(live.rotation)] if live.rotation in files else ())
+            older = self._rotations.older_than(live.rotation) if live.rotation else set()
             changed = [rotation for rotation in changed if rotation in older]
         return {rotation: end for rotation in changed if (end := live.end_of_copy(rotation))}
 
@@ -131,10 +130,8 @@ class Lineage:
             live.decoder.cut()
         else:
             live.move_to(copy, position, is_complete=True)
-            ages: dict[Rotation | None, int] = {
-                rotation: age for age, rotation in enumerate(self._rotations.files)
-            }
-            segments = sorted([live, *segments], key=lambda segment: ages[segment.rotation])
+            older = self._rotations.older_than(copy)
+            segments.insert(sum(segment.rotation in older for segment in segments), live)
         place = self.segments.index(live)
         self.segments[place : place + 1] = [*segments, fresh]
         self.live = fresh

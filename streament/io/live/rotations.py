@@ -145,7 +145,8 @@ def _look_into(path: str, stamp: Stamp, known: Rotation | None) -> tuple[Sample,
         return known.sample, True
     sample = Sample(stamp, _is_fresh(stamp.modified))
     with contextlib.suppress(PermissionError, DataError), open_listed(path, stamp.inode) as file:
-        if not is_compressed(file.read(SAMPLE_BYTES)):
+        head = file.read(SAMPLE_BYTES)
+        if not (is_compressed(head) if head else without_compression(path) != path):
             sample = _plain_sample(file, stamp)
             if known and not known.sample.is_compressed:
                 ends = known.sample.end, known.passed
@@ -168,7 +169,8 @@ class Rotations:
         self._path = path
         self._target = self._former_target = os.path.realpath(path)
         self._folders: dict[str, int | None] = {}  # with their times of change
-        self._began, self._horizon = time.time_ns(), 0
+        self._horizon = 0  # a file from before then is old
+        self._survey_date = time.time_ns()
         self._surveyed = self._settled = 0
         while not self._surveyed:
             with contextlib.suppress(Moved):
@@ -176,7 +178,11 @@ class Rotations:
         for rotation in self.files:
             rotation.is_foreign = True
             rotation.settle()
-        self._horizon = max([_modified(path), *(it.sample.stamp.modified for it in self.files)])
+        newest = max([_modified(path), *(it.sample.stamp.modified for it in self.files)])
+        self._horizon = min(newest, self._survey_date - _TICK)
+
+    def older_than(self, rotation: Rotation) -> set[Rotation]:
+        return set(self.files[: self.files.index(rotation)])
 
     def have_moved(self) -> bool:
         return any(_modified(folder) != modified for folder, modified in self._folders.items())
@@ -190,7 +196,8 @@ class Rotations:
         """Bring `files` up to date, or raise and change nothing."""
         if (target := os.path.realpath(self._path)) != self._target:
             self._former_target, self._target = self._target, target
-            self._horizon = max(self._horizon, self._began - _TICK)
+            self._horizon = max(self._horizon, self._survey_date - _TICK)
+        date = time.time_ns()
         logs = list(dict.fromkeys([self._former_target, self._path, self._target]))
         times = {folder: _modified(folder) for folder in map(os.path.dirname, logs)}
         folders = {folder: None if _is_fresh(at) else at for folder, at in times.items()}
@@ -208,7 +215,8 @@ class Rotations:
         live_now, listing_now = self._list(logs)
         if (live, _inodes(listing)) != (live_now, _inodes(listing_now)):
             raise Moved
-        self.live, self._folders, self._surveyed = live, folders, time.monotonic_ns()
+        self.live, self._folders = live, folders
+        self._surveyed, self._survey_date = time.monotonic_ns(), date
         files = []
         for path, (sample, rotation) in found.items():
             if rotation is not None:

@@ -58,7 +58,10 @@ class Segment:
 
     def end_of_copy(self, rotation: Rotation) -> Position | None:
         """None unless this file, as it is now, starts with all that the other holds."""
-        is_copy = self.starts_with(rotation.sample.head) and self.holds(end := rotation.end())
+        sample = rotation.sample
+        if sample.stamp.size and not sample.head and not sample.is_compressed:  # it may not be read
+            return None
+        is_copy = self.starts_with(sample.head) and self.holds(end := rotation.end())
         return end if is_copy else None
 
     def is_cut(self) -> bool:

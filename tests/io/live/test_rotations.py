@@ -323,3 +323,35 @@ def test_copytruncate_under_a_writer_that_does_not_append(log):
                 seen += drain(follower)
             rotator.rotate()
         assert [line.strip() for line in seen + drain(follower)] == list("012345678")
+
+
+def test_a_renamed_log_that_is_compressed_from_elsewhere_is_read_once(log):
+    append(log, "a\n")
+    follower = following(log, format="lines")
+    log.rename(log.with_name("moved"))
+    append(f"{log}.1.gz", b"")
+    append(log, "b\n")
+    assert drain(follower) == ["a", "b"]
+    append(f"{log}.1.gz", gzip.compress(b"a\n"))
+    Rotator(log, dated=True).rotate()
+    assert drain(follower) == []
+
+
+def test_an_archive_that_is_dated_ahead_hides_no_rotation(log):
+    append(f"{log}-20270101", "old\n")
+    os.utime(f"{log}-20270101", (2**31 - 1, 2**31 - 1))
+    log.touch()
+    follower = following(log, format="lines")
+    append(log, "a\n")
+    Rotator(log, copies=True).rotate()
+    assert drain(follower) == ["a"]
+
+
+def test_a_damaged_rotation_is_warned_of_and_stops_nothing(log):
+    append(log, "a\n")
+    follower = following(log, format="lines")
+    log.rename(f"{log}.2")
+    append(f"{log}.1.gz", gzip.compress(b"b\n")[:14])
+    append(log, "c\n")
+    with pytest.warns(se.DataWarning, match="cut short"):
+        assert drain(follower) == ["a", "c"]
