@@ -8,15 +8,14 @@ from typing import NamedTuple
 from .files import Source
 
 _COMPRESSIONS = (".gz", ".zst", ".bz2", ".xz")
+# These are compiled at first use, since reading one file needs none of them.
 _STAMP = r"\d[-._:T\d]*"
-_COUNT = re.compile(r"\.(?!20\d\d)(?:0|[1-9]\d{0,3})")
-_DATE = re.compile(r"[-._]\d{4}-?\d\d-?\d\d[-._:T\d]*")
-_AFTER_EXTENSION = re.compile(rf"[-._](?:{_STAMP}|old)\Z")  # app.log.1, app.log-20270104, app.log.old
-_BEFORE_EXTENSION = re.compile(
-    rf"\.\d+|[-._]\d\d\d{_STAMP}"
-)  # app.1.log and app-2027-01-04.log; not app-1.log
-_SEPARATOR = re.compile(r"[-._]")
-_NUMBER = re.compile(r"\d+")
+_COUNT = r"\.(?!20\d\d)(?:0|[1-9]\d{0,3})"
+_DATE = r"[-._]\d{4}-?\d\d-?\d\d[-._:T\d]*"
+# app.log.1, app.log-20270104, app.log.old; and app.log-2027010409.backup, which is what logrotate makes of
+# a log that the writer has created anew before it could.
+_AFTER_EXTENSION = rf"[-._](?:{_STAMP}(?:\.backup)?|old)\Z"
+_BEFORE_EXTENSION = rf"\.\d+|[-._]\d\d\d{_STAMP}"  # app.1.log and app-2027-01-04.log; not app-1.log
 
 
 class Age(NamedTuple):
@@ -33,21 +32,21 @@ def without_compression(name: str) -> str:
 
 
 def _padded(text: str) -> str:
-    return _NUMBER.sub(lambda number: number[0].zfill(20), text)
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), text)
 
 
 def rotation_age(name: str, log: str) -> Age | None:
     """None unless this name is that of a rotation of the log, compressed or not."""
     name, (stem, extension) = without_compression(name), os.path.splitext(log)
-    if name.startswith(log) and _AFTER_EXTENSION.fullmatch(name, len(log)):
+    if name.startswith(log) and re.match(_AFTER_EXTENSION, name.removeprefix(log)):
         stamp = name.removeprefix(log)
     elif name.startswith(stem) and name.endswith(extension):
         stamp = name.removeprefix(stem).removesuffix(extension)
-        if not _BEFORE_EXTENSION.fullmatch(stamp):
+        if not re.fullmatch(_BEFORE_EXTENSION, stamp):
             return None
     else:
         return None
-    if _COUNT.fullmatch(stamp):
+    if re.fullmatch(_COUNT, stamp):
         return Age(is_counted=True, negated_count=-int(stamp[1:]))
     return Age(date=_padded(stamp[1:]))
 
@@ -55,14 +54,14 @@ def rotation_age(name: str, log: str) -> Age | None:
 def _log_and_age(name: str, names: Container[str]) -> tuple[str, Age]:
     """Where the log is not among the names, only a stamp that can mean nothing else makes a rotation."""
     for stem, extension in (name, ""), os.path.splitext(name):
-        if not (stamps := _AFTER_EXTENSION.search(stem)):
+        if not (stamps := re.search(_AFTER_EXTENSION, stem)):
             continue
-        for separator in _SEPARATOR.finditer(stem, stamps.start()):
-            log, stamp = stem[: separator.start()] + extension, stem[separator.start() :]
+        for start in (at for at in range(*stamps.span()) if stem[at] in "-._"):
+            log, stamp = stem[:start] + extension, stem[start:]
             if extension:
-                is_evident = extension == ".log" and stamp == stamps[0] and _COUNT.fullmatch(stamp)
+                is_evident = extension == ".log" and stamp == stamps[0] and re.fullmatch(_COUNT, stamp)
             else:
-                is_evident = _COUNT.fullmatch(stamp) or _DATE.fullmatch(stamp)
+                is_evident = re.fullmatch(_COUNT, stamp) or re.fullmatch(_DATE, stamp)
             if (is_evident or log in names) and (age := rotation_age(name, log)):
                 return _padded(log), age
     return _padded(name), Age(is_current=True)

@@ -355,3 +355,15 @@ def test_a_damaged_rotation_is_warned_of_and_stops_nothing(log):
     append(log, "c\n")
     with pytest.warns(se.DataWarning, match="cut short"):
         assert drain(follower) == ["a", "c"]
+
+
+@pytest.mark.parametrize("is_polled", [False, True])
+def test_a_log_that_the_writer_created_before_logrotate_could(log, is_polled):
+    append(log, "a\n")
+    follower = following(log, format="lines")
+    log.rename(f"{log}-20270104")
+    seen = drain(follower) if is_polled else []
+    append(log, "b\n")
+    log.rename(f"{log}-2027010409.backup")
+    append(log, "c\n")
+    assert seen + drain(follower) == ["a", "b", "c"]

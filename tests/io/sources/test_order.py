@@ -15,6 +15,7 @@ ROTATIONS = [
     "app.log-1799000000 app.log-1799000001 app.log",
     "app.log.2026 app.log.2027 app.log",
     "app.log.old app.log",
+    "app.log-20270104 app.log-2027010409.backup app.log",
     "web-10.2 web-10.1 web-10",
 ]
 
