@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from .counts.accumulator import Accumulator, counts_of, distribution_of, wrap
 from .counts.batches import batches_for, holds_counts
 from .counts.comparison import Comparison, Driver
 from .counts.counts import Counts
-from .counts.options import Missing, Span, parse_options
+from .counts.options import DEFAULTS, Missing, Span, parse_options
 from .counts.probabilities import refuse_probabilities, refuse_value_counts
 from .counts.reader import Reader
 from .counts.variables import UNNAMED
@@ -156,7 +156,7 @@ class Histogram(ValueEvents, Accumulator):
         return measures.in_base(measures.renyi_entropy(counts, alpha), base)
 
     def _against(self, q: Any) -> Comparison:
-        sides = self, as_histogram(q, self._counts.options.missing)
+        sides = self, as_histogram(q, _missing_of(self))
         ours, theirs = (distribution_of(side, "comparing two distributions") for side in sides)
         return Comparison(ours, theirs)
 
@@ -195,15 +195,21 @@ class Histogram(ValueEvents, Accumulator):
         return self._describe(list(map(repr, self._view or ())), f"total {round(total, 3):,}, {figures}")
 
 
+def _missing_of(histogram: Histogram) -> Missing:
+    return counts_of(histogram).options.missing
+
+
 def as_histogram(data: Any, missing: Missing = "category", weights: Any = None) -> Histogram:
     """A histogram as it is, a mapping as counts, and anything else as observations."""
-    is_ready = isinstance(data, Histogram) and missing in ("category", counts_of(data).options.missing)
-    if is_ready and weights is None:
-        return cast(Histogram, data)
-    counts = Counts(UNNAMED, parse_options(missing=missing))
+    if isinstance(data, Histogram) and weights is None and missing in ("category", _missing_of(data)):
+        return data
+    counts = Counts(UNNAMED, DEFAULTS if missing == "category" else parse_options(missing=missing))
     histogram = wrap(Histogram, counts)
     histogram.update(data, weights)
-    if weights is None and (type(data) in AT_HAND or not holds_counts(data)):
-        refuse_value_counts(data)
+    if weights is None:
+        if type(data) not in AT_HAND:
+            if holds_counts(data):
+                return histogram
+            refuse_value_counts(data)
         refuse_probabilities(counts)
     return histogram

@@ -45,6 +45,9 @@ def capped(threads: int) -> int:
 
 def count_apart(total: M, shares: Sequence[Callable[[M], object]], stop: threading.Event) -> None:
     """Count the first share into `total` and each other, on a thread, into a twin. Add those in order."""
+    if len(shares) == 1:
+        shares[0](total)
+        return
     twins = [total.empty_like() for _ in shares[1:]]
     run_together([partial(share, into) for share, into in zip(shares, [total, *twins], strict=True)], stop)
     while twins:

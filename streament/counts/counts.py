@@ -1,6 +1,7 @@
 """All that a Histogram or a Profile holds, and the one way in for the rest of the library."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -32,15 +33,16 @@ _CONVERTED_ROWS = 1 << 15
 class Counts(LockedStore):
     """A store with its variables, its options, its convert= functions and what a scan noted."""
 
+    convert: Functions = MappingProxyType({})
+    skipped = 0
+    provenance = UNKNOWN
+
     def __init__(self, variables: Variables, options: Options) -> None:
         self.variables, self.options = variables, options
         self.names, self.positions = variables.names, variables.positions
         self.declared_variables = variables.declared_variables
-        self.store = self._new_store(options)
-        self.convert: Functions = {}
+        self.store = options.new_store(len(variables.names), variables.joints)
         self.notes: list[str] = []
-        self.skipped = 0
-        self.provenance = UNKNOWN
 
     def _new_store(self, options: Options) -> ExactStore:
         return options.new_store(len(self.names), self.variables.joints)
@@ -91,7 +93,7 @@ class Counts(LockedStore):
             return self.copy().reader(names)
         self.store.refresh()
         variable = self.variables.variable_of(names)
-        if variable is None or not names:
+        if variable is None:
             variable = self.variables.find(names)[0]
         kind = ExactReader if sketch_of(self.store, variable) is None else SketchReader
         return kind(self.store, self.variables, names, variable)
@@ -105,6 +107,15 @@ class Counts(LockedStore):
         """A snapshot, which can be read without the lock."""
         with self.lock:
             return self.reader(names).distribution(purpose)
+
+    def few_values(self, name: Hashable, most: int) -> list[Any]:
+        """The values that a column has had, if they are that few and all known. A reader is slower."""
+        with self.lock:
+            position = self.variables.position_of[name]
+            dictionary = self.store.dictionaries[position]
+            if dictionary.size > most + 1 or sketch_of(self.store, position):
+                return []
+            return KeyColumn.of_dictionary(dictionary, 1).tolist()
 
     def is_exact(self, names: Names | None = None) -> bool:
         """Whether these columns, or else all variables, are counted exactly."""

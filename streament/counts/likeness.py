@@ -71,8 +71,9 @@ def refuse_other_converters(ours: Recorded, theirs: Recorded, columns: set[str] 
 
 
 def refuse_other_functions(saved: Provenance, convert: Mapping[Any, Any]) -> None:
-    columns = {step.column for step in saved.converters}.intersection(map(column_key, convert))
-    _refuse(difference(saved.converters, steps_of(convert), columns))
+    functions = {name: it for name, it in convert.items() if not isinstance(it, LostFunction)}
+    columns = {step.column for step in saved.converters}.intersection(map(column_key, functions))
+    _refuse(difference(saved.converters, steps_of(functions), columns))
 
 
 def renamed_functions(ours: Recorded, theirs: Recorded) -> list[str]:

@@ -28,6 +28,7 @@ from .sources.order import rotations_in_order
 MemoryChoice = Callable[[Variables, Options], int | None]  # for a budget that depends on the columns
 
 _STORE_OPTIONS = ("window", "half_life", "memory", "missing")
+_OPTIONS = ("pairs", *_STORE_OPTIONS, *ReadOptions._fields)
 _FEW_VALUES = 50
 
 
@@ -60,10 +61,8 @@ class Scan:
     def __init__(
         self, source: Sources, columns: Columns, target: str | None, options: dict[str, Any]
     ) -> None:
-        if unknown := options.keys() - {"pairs", *_STORE_OPTIONS, *ReadOptions._fields}:
-            known = ", ".join(
-                ["target", "threads", "progress", "pairs", *_STORE_OPTIONS, *ReadOptions._fields]
-            )
+        if unknown := [name for name in options if name not in _OPTIONS]:
+            known = ", ".join(["target", "threads", "progress", *_OPTIONS])
             raise TypeError(f"unknown option {min(unknown)}=; there are {known}")
         reading = {name: value for name, value in options.items() if name in ReadOptions._fields}
         self.request = parse_request(columns, reading, target)
@@ -84,7 +83,7 @@ class Scan:
                 counts.use_functions(convert)
         if self.options.by_time:
             return plan.with_times(Timing.IN_ORDER, self.sources[0].name), counts
-        return plan._replace(time=None), counts
+        return (plan if plan.time is None else plan._replace(time=None)), counts
 
     def run(
         self, threads: int | None, progress: Progress, choose_memory: MemoryChoice | None = None
@@ -115,20 +114,12 @@ class Scan:
 
 def _letter_case_notes(counts: Counts) -> Iterator[str]:
     for name in counts.names:
-        with counts.lock:
-            reader = counts.reader((name,))
-            if not (counts.is_exact((name,)) and 1 < reader.distinct() <= _FEW_VALUES):
-                continue
-            values = reader.distribution("a note").column().tolist()
+        # Single letters are codes, whose case is meant.
+        words = [it for it in counts.few_values(name, _FEW_VALUES) if isinstance(it, str) and len(it) > 1]
         spellings: dict[str, str] = {}
-        for value in values:
-            # Single letters are codes, whose case is meant.
-            if (
-                isinstance(value, str)
-                and len(value) > 1
-                and spellings.setdefault(value.casefold(), value) != value
-            ):
-                first, second = sorted([spellings[value.casefold()], value])
+        for word in words:
+            if (other := spellings.setdefault(word.casefold(), word)) != word:
+                first, second = sorted([other, word])
                 finding = f"{name!r} has values that differ only in letter case"
                 example = f"such as {first!r:.40} and {second!r:.40}"
                 yield Message(f"{finding}, {example}; ", Option("convert", "str.lower", name), " joins them")

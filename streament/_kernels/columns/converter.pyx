@@ -63,10 +63,9 @@ cdef class Converter:
 
     def apply(self, Column column not None):
         if isinstance(column, ObjectColumn):
-            items = column.tolist()
-            kind = only_plain_type(items)
-            if kind is None:
-                return ObjectColumn(map(self, items))
+            kind = column.only_type()
+            if kind not in PLAIN_TYPES:
+                return ObjectColumn(map(self, column.tolist()))
         else:
             kind = column.spellings, column.box
         if kind != self.input_kind or self.inputs.nbytes + self.outputs.nbytes > CACHE_BYTES:
@@ -80,14 +79,3 @@ cdef class Converter:
             self.outputs.extend(ObjectColumn([self.call(value) for value in unseen]))
         self.input_kind = kind
         return CodedColumn(codes, self.outputs)
-
-
-cdef object only_plain_type(list items):
-    """The built-in type of all items that are not None, if they have just one."""
-    kind = None
-    for item in items:
-        if type(item) is not kind and item is not None:
-            if kind is not None or type(item) not in PLAIN_TYPES:
-                return None
-            kind = type(item)
-    return kind

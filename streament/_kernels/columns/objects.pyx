@@ -194,5 +194,19 @@ cdef class ObjectColumn(Column):
         part.offset, part.length = self.offset + start, count
         return part
 
+    def only_type(self):
+        """The type of all items that are not None, or None if they have several."""
+        cdef Items items = self.borrow(0, self.length)
+        cdef PyObject* kind = <PyObject*>None
+        cdef PyObject* value
+        cdef Py_ssize_t index
+        for index in range(self.length):
+            value = item(items, index)
+            if <PyObject*>value.ob_type != kind and value != <PyObject*>None:
+                if kind != <PyObject*>None:
+                    return None
+                kind = <PyObject*>value.ob_type
+        return <object>kind
+
     def tolist(self):
         return list(self.source[self.offset:self.offset + self.length])

@@ -67,14 +67,15 @@ def count_files(
         shares = threads if len(parts) == 1 else 2 * threads
         parts = split_parts(parts, plan, sum(part.source.size or 0 for part in parts) / shares)
     tasks = deque(_PartTask(part, plan, total, meter) for part in parts)
-    own, shared = deque[_PartTask[S]](), deque[_PartTask[S]]()
+    own: deque[_PartTask[S]] = deque()
+    shared: deque[_PartTask[S]] = deque()
     for task in tasks:
         (shared if side_by_side and _is_worth_a_thread(task.part) else own).append(task)
     workers = min(threads, len(shared) + 1 if own else len(shared))
     if len(shared) > workers:
         shared = deque(sorted(shared, key=lambda task: -task.part.weight))
 
-    def work(queues: list[deque[_PartTask[S]]], into: S) -> None:
+    def work(queues: "list[deque[_PartTask[S]]]", into: S) -> None:
         selection = Selection(plan)
         try:
             for queue in queues:

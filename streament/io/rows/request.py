@@ -9,6 +9,8 @@ from ..options import ReadOptions, one_of, parse_read_options, texts
 Variable: TypeAlias = str | tuple[str, ...]
 Columns: TypeAlias = str | Iterable[str | Sequence[str]] | None
 
+_DEFAULTS = parse_read_options({})
+
 
 class Resumption(NamedTuple):
     """How to read a file that is added to a state."""
@@ -27,9 +29,12 @@ class Request(NamedTuple):
 
 
 def parse_request(columns: Columns, options: Mapping[str, Any], target: str | None = None) -> Request:
-    one_of("format", options.get("format"), tuple(FORMATS))
     texts("target", target)
-    return Request(None if columns is None else _variables(columns), parse_read_options(options), target)
+    variables = None if columns is None else _variables(columns)
+    if not options:
+        return Request(variables, _DEFAULTS, target)
+    one_of("format", options.get("format"), tuple(FORMATS))
+    return Request(variables, parse_read_options(options), target)
 
 
 def _variables(columns: Columns) -> tuple[Variable, ...]:
