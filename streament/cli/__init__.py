@@ -1,5 +1,6 @@
 """The command line. A command imports what only it needs when it runs, to keep start-up short."""
 
+import atexit
 import gc
 import os
 import sys
@@ -20,6 +21,7 @@ __all__ = ["main"]
 
 
 _COMMANDS = ["profile", "rank", "compare", "timeline", "watch", "merge"]  # each in the module of its name
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class Commands(click.Group):
@@ -61,7 +63,10 @@ def streament() -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     if arguments is None:
-        gc.freeze()  # The process is ours, and need not search NumPy's objects for garbage, now or at exit.
+        # The process is ours, and need not search what imports make for garbage, now or at exit.
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     with messages():
         try:
             # On Windows click would expand a quoted glob too, and give its option just the first match.

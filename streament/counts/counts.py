@@ -22,7 +22,6 @@ from .feed import Batch, Feed, give_up
 from .likeness import refuse_other_functions, refuse_unlike_saved, united
 from .options import Options
 from .reader import Reader, sketch_of
-from .sketch_reader import SketchReader
 from .variables import Names, Variables
 
 Functions = Mapping[Any, Callable[[Any], object]]
@@ -95,8 +94,11 @@ class Counts(LockedStore):
         variable = self.variables.variable_of(names)
         if variable is None:
             variable = self.variables.find(names)[0]
-        kind = ExactReader if sketch_of(self.store, variable) is None else SketchReader
-        return kind(self.store, self.variables, names, variable)
+        if sketch_of(self.store, variable) is None:
+            return ExactReader(self.store, self.variables, names, variable)
+        from .sketch_reader import SketchReader
+
+        return SketchReader(self.store, self.variables, names, variable)
 
     def at_rest(self) -> "Counts":
         """Itself or, for a signal handler in the middle of a change, a copy that reads may rearrange."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from .._kernels.sketch.budget import Budget
 from .._kernels.sketch.sketch import Sketch
 from .._kernels.stores.exact import ExactStore
+from ..base.messages import Message, Option
 from ..measures import Estimate
 from .distribution import Distribution
 from .variables import Names, Variables
@@ -15,6 +16,12 @@ from .variables import Names, Variables
 def sketch_of(store: ExactStore, variable: int) -> Sketch | None:
     """The one test of whether a variable has outgrown memory=."""
     return store.sketches[variable] if isinstance(store, Budget) and store.sketch_count else None
+
+
+def left_out_note(variables: Sequence[object], action: str) -> Message:
+    """For a report that needs exact counts."""
+    advice = f", so not {action}: {variables}; count with more memory"
+    return Message("estimates, since they outgrew ", Option("memory"), advice)
 
 
 class Information(NamedTuple):

@@ -167,12 +167,6 @@ class SketchReader(Reader):
         ]
 
 
-def left_out_note(variables: Sequence[object], action: str) -> Message:
-    """For a report that needs exact counts."""
-    advice = f", so not {action}: {variables}; count with more memory"
-    return Message("estimates, since they outgrew ", _MEMORY, advice)
-
-
 def _around(value: float, stderr: float, lowest: float, highest: float) -> Estimated:
     value = min(max(value, lowest), highest)
     return clamped(Estimated(value, value - _Z95 * stderr, value + _Z95 * stderr), lowest, highest)

@@ -12,7 +12,6 @@ from ..counts.variables import Variables
 from ..profile import Profile
 from ..state.provenance import Place, Provenance
 from .options import ReadOptions
-from .parallel.budget import count_within_budget
 from .parallel.progress import Meter, Progress
 from .parallel.workers import count_files, thread_count
 from .rows.conclusion import conclude
@@ -96,6 +95,8 @@ class Scan:
             if counts.options.memory is None:
                 files = count_files(plan, parts, counts, workers, meter, in_order=counts.options.forgets)
             else:
+                from .parallel.budget import count_within_budget
+
                 files = count_within_budget(plan, parts, counts, workers, meter)
             return self.finish(plan, counts, files)
 

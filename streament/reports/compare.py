@@ -10,7 +10,7 @@ from .. import measures
 from ..base.messages import Message, Option
 from ..counts.comparison import Comparison
 from ..counts.counts import Counts
-from ..counts.sketch_reader import left_out_note
+from ..counts.reader import left_out_note
 from ..counts.variables import as_names
 from ..errors import ColumnError
 from ..report import Report

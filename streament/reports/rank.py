@@ -8,7 +8,7 @@ from .._kernels.stores.cells import entropy_bits
 from ..base.messages import Message, Option
 from ..counts.counts import Counts
 from ..counts.distribution import Distribution
-from ..counts.sketch_reader import left_out_note
+from ..counts.reader import left_out_note
 from ..counts.variables import Names, as_names
 from ..report import Report
 
