@@ -122,3 +122,9 @@ def test_version_2_knows_what_it_has_read(name, tmp_path):
     arguments = "merge", log, "--into", month, "--convert", "age=bins:18,65"
     assert "--where (= 'GET')" in error_of(2, *arguments)
     assert as_json(*arguments, "--where", "method=GET")["rows"] == 752
+
+
+def test_pickled_results_of_the_first_release():
+    bits = pickle.loads(b"cstreament.estimated\nEstimated\n(F2.0\nF1.5\nF2.5\ntR.")
+    assert (bits, bits.low, bits.high) == (2.0, 1.5, 2.5)
+    assert pickle.loads(b"cstreament.comparison\nDriver\n(Va\nF0.5\nF0.25\ntR.") == se.Driver("a", 0.5, 0.25)
