@@ -1,5 +1,6 @@
 """What a log held between two rotations, and how far that has been read."""
 
+import codecs
 import io
 import os
 import time
@@ -93,14 +94,21 @@ class Segment:
             head_bytes *= 4
         offset = start
         for line_end in self.decoder.line_end, b"\r":
-            if (at := self._find_last(line_end, size)) is not None:
+            if (at := next(self._find_backwards(line_end, size), None)) is not None:
                 offset = at + len(line_end)
                 break
-        field_line = b""
-        if (marker := self.decoder.field_line) and (at := self._find_last(marker, offset)) is not None:
-            field_line = self._read_at(at, detection.HEAD_BYTES).partition(b"\n")[0] + b"\n"
-        self.decoder.start_at(offset - start, field_line)
+        self.decoder.start_at(offset - start, self._field_line_before(offset))
         self.tracker = Tracker.at(self.file, offset)
+
+    def _field_line_before(self, offset: int) -> bytes:
+        """Its marker must start a line, since a client can put one in a URL."""
+        if marker := self.decoder.field_line:
+            for at in self._find_backwards(marker, offset):
+                size = min(at, len(codecs.BOM_UTF8) + 1)
+                before = self._read_at(at - size, size).removesuffix(codecs.BOM_UTF8)
+                if not before or before.endswith((b"\n", b"\r", b"\0")):
+                    return self._read_at(at, detection.HEAD_BYTES).partition(b"\n")[0] + b"\n"
+        return b""
 
     def _end_of_hole(self, size: int) -> int:
         if self._read_at(0, len(HOLE)) != HOLE:
@@ -111,12 +119,13 @@ class Segment:
                 return start + len(block) - len(block.lstrip(b"\0"))
         return size
 
-    def _find_last(self, wanted: bytes, stop: int) -> int | None:
+    def _find_backwards(self, wanted: bytes, stop: int) -> Iterator[int]:
         for end in range(stop, 0, -BLOCK_BYTES):
             start = max(0, end - BLOCK_BYTES - len(wanted))
-            if (at := self._read_at(start, end - start).rfind(wanted)) >= 0:
-                return start + at
-        return None
+            block = self._read_at(start, end - start)
+            at = len(block)
+            while (at := block.rfind(wanted, 0, at)) >= 0:
+                yield start + at
 
     def close(self) -> None:
         if self.inode is not None:

@@ -103,6 +103,15 @@ def test_the_last_field_line_holds_at_the_end_and_in_a_new_file_without_one(log)
     assert drain(follower, "a") == ["q"]
 
 
+@pytest.mark.parametrize("lead", ["", "\ufeff", "\0\0"])
+@pytest.mark.parametrize("url", ["/#Fields:", "/#Fields: a b", "/\ufeff#Fields: a"])
+def test_a_marker_inside_a_line_is_no_field_line(log, lead, url):
+    append(log, "#Fields: a b\n" + "1 2\n" * 50_000 + f"{lead}#Fields: b a\n" + f"2 {url}\n" * 3)
+    follower = following(log, ["a"], "end")
+    append(log, "x y\n")
+    assert drain(follower, "a") == ["y"]
+
+
 def test_a_new_csv_file_may_reorder_its_columns_or_have_no_header(log):
     append(log, "k,n\na,1\n")
     follower = following(log, ["k"])
