@@ -20,7 +20,7 @@ from ..io.sources.position import SAMPLE_BYTES
 from ..state.provenance import UNKNOWN, Place, Provenance
 from .inputs import Inputs
 from .memory import MemoryPlan
-from .states import add, load_counts, merged
+from .states import add, load_counts, merged, warn_of_overlap
 from .surveys import PlaceIndex, Survey, unfinished_rotations
 
 _GROWING_FOR = 3600 * 10**9  # nanoseconds after its last change, in which a file's last line may be cut short
@@ -65,8 +65,10 @@ class Additions(Inputs):
                 more.provenance.loaded_from == own or self._has(total.provenance, more, path)
             ):
                 self._passed.append(path)
-            else:
-                add(total, more, self._plan, f"{path} with {first}")
+                continue
+            if not self._again:
+                warn_of_overlap(total, more, f"{path} with {first}")
+            add(total, more, self._plan, f"{path} with {first}")
         return total
 
     def _has(self, record: Provenance, state: Counts, path: str) -> bool:

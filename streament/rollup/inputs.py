@@ -116,6 +116,10 @@ class Inputs:
     def _scan(self, columns: Any, threads: int | None, target: str | None = None, **options: Any) -> Counts:
         scan = self._new_scan(columns, target, options)
         counted = self._run(scan, threads)
+        if self.saved is not None:
+            from .states import warn_of_overlap
+
+            warn_of_overlap(self.saved, counted, f"{self.files[0].name} with {self.states[0]}")
         if self._plan.saving and sum(place.offset for place in counted.provenance.places) <= _CHECKSUMMED:
             from .surveys import with_checksums
 

@@ -11,7 +11,8 @@ from ..counts.counts import Counts
 from ..counts.likeness import refuse_unlike, renamed_functions
 from ..counts.snapshots import save_counts
 from ..counts.variables import UNNAMED, Names, Variables, as_names
-from ..errors import ColumnError, DataError
+from ..errors import ColumnError, DataError, warn
+from ..io.sources.position import SAMPLE_BYTES
 from ..loading import load
 from .memory import MemoryPlan
 
@@ -26,7 +27,9 @@ def merged(paths: Sequence[str], plan: MemoryPlan) -> Counts:
     with _failing_as(f"cannot use {paths[0]}"):
         plan.adopt(total)
     for path in paths[1:]:
-        add(total, load_counts(path), plan, f"{path} with {paths[0]}")
+        more, what = load_counts(path), f"{path} with {paths[0]}"
+        warn_of_overlap(total, more, what)
+        add(total, more, plan, what)
     return total
 
 
@@ -49,6 +52,15 @@ def add(total: Counts, more: Counts, plan: MemoryPlan, what: str) -> None:
         plan.add(total, more)
     if renamed:
         total.notes.append(f"functions of different names were taken to do the same: {', '.join(renamed)}")
+
+
+def warn_of_overlap(total: Counts, more: Counts, what: str) -> None:
+    """A log that has grown still starts as it did, but so may another file."""
+    heads = {place.head for place in total.provenance.places}
+    if any(place.head in heads and place.offset >= SAMPLE_BYTES for place in more.provenance.places):
+        finding = f"merging {what}: both have read a file that starts with the same {SAMPLE_BYTES:,} bytes"
+        remedy = "to count each line once, give the log itself to `streament merge --into`"
+        warn(f"{finding}. If that is one log, the lines that they share count twice; {remedy}")
 
 
 @contextmanager

@@ -203,3 +203,18 @@ def test_a_threshold_is_not_met_by_a_column_that_was_left_out():
     result = run(*arguments, "--fail-above", "0.1")
     assert (result.status, "could not check ['id']" in result.err) == (1, True)
     assert run(*arguments, "--fail-above", "0.1", "--exclude", "id").status == 0
+
+
+@pytest.mark.parametrize("output", ["-o", "--into"])
+@pytest.mark.parametrize(
+    ("rows", "start", "warns"), [(2000, "", True), (2000, "new\n", False), (9, "", False)]
+)
+def test_states_of_one_log_at_two_lengths_give_a_warning(output, rows, start, warns):
+    lines = "".join(f"v{n}\n" for n in range(rows))
+    for name, text in ("a", lines), ("b", start + lines + "last\n"):
+        Path("log.csv").write_text("k\n" + text)
+        se.scan("log.csv").save(f"{name}.state")
+    result = run("merge", "a.state", "b.state", output, "sum.state")
+    assert (result.status, "count twice" in result.err) == (0, warns)
+    assert se.load("sum.state").total == 2 * rows + 1 + bool(start)
+    assert ("count twice" in run("profile", "a.state", "log.csv").err) == warns
