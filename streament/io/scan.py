@@ -91,6 +91,7 @@ class Scan:
         workers = thread_count(threads)
 
         def count(plan: Plan, parts: list[Part]) -> Counts:
+            meter.restart()
             plan, counts = self.start(plan, choose_memory)
             if counts.options.memory is None:
                 files = count_files(plan, parts, counts, workers, meter, in_order=counts.options.forgets)

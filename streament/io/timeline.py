@@ -60,6 +60,7 @@ def timeline(
     request, sources = parse_request(columns, options), expand(source)
 
     def count(plan: Plan, parts: list[Part]) -> Report:
+        meter.restart()
         plan = _without_clock(plan.with_times(Timing.ANY_ORDER, sources[0].name))
         buckets = Buckets(plan.variables, span, drop_missing)
         notes, _ = conclude(plan, count_files(plan, parts, buckets, workers, meter))

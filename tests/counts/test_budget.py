@@ -1,6 +1,7 @@
 """memory=: what stays exact, what is read from a sketch, and what is refused."""
 
 import csv
+import io
 import math
 import random
 
@@ -289,6 +290,9 @@ def test_threads_of_a_scan_share_the_budget(tmp_path, monkeypatch, distinct, fit
         profile = se.scan(path, ["id"], memory="1MiB", threads=threads)
         assert (profile.exact, profile.total, state(profile)) == (fits, 90_000, state(alone))
     assert min(held) == 0
+    held.clear()
+    mixed = se.scan([io.BytesIO(b"id\n1\n2\n"), path, io.BytesIO()], ["id"], memory="1MiB", threads=6)
+    assert (mixed.exact, mixed.total, min(held)) == (fits, 90_002, 0)
 
 
 @pytest.mark.parametrize("distinct", [9000, 17_000, 20_000])
@@ -319,4 +323,4 @@ def test_a_scan_starts_only_the_threads_that_its_budget_can_carry(tmp_path, monk
         budget, "count_files", lambda *given: (asked.append(given[3]), count_files(*given))[1]
     )
     assert se.scan(path, memory=memory, threads=64, header=True).total == 1
-    assert asked == [most]
+    assert set(asked) == {most}

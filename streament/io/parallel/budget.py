@@ -73,12 +73,24 @@ def count_within_budget(
     allowance, whole = helpers_allowance(store), _GROWTH * store.budget
     threads = min(threads, 1 + allowance // (_BUFFER_BYTES + min(whole, _LEAST_COUNTS_BYTES)))
     allowance -= (threads - 1) * _BUFFER_BYTES
-    if (threads - 1) * whole <= allowance or not all(part.source.can_reopen for part in parts):
+    if (threads - 1) * whole <= allowance:
         return count_files(plan, parts, counts, threads, meter)
+    # Streams come last, since the files may have to be counted again.
+    files = [part for part in parts if part.source.can_reopen]
+    streams = [part for part in parts if not part.source.can_reopen]
+    of_files = iter(_count_in_shares(plan, files, counts, threads, meter, allowance) if files else ())
+    of_streams = iter(count_files(plan, streams, counts, threads, meter))
+    return [next(of_files if part.source.can_reopen else of_streams) for part in parts]
+
+
+def _count_in_shares(
+    plan: Plan, parts: Sequence[Part], counts: Counts, threads: int, meter: Meter, allowance: int
+) -> list[ReadStatistics]:
     result = _Share(counts, allowance // _GROWTH)
     files = count_files(plan, parts, result, threads, meter)
     if not result.unconfirmed:
         return files
     # A range whose start was guessed wrongly is already in the result.
     counts.clear()
+    meter.restart()
     return count_files(plan, [Part(part.source) for part in parts], counts, 1, meter)

@@ -60,7 +60,6 @@ def count_files(
     plan: Plan, parts: Sequence[Part], total: S, threads: int, meter: Meter, in_order: bool = False
 ) -> list[ReadStatistics]:
     """Count whole files into `total`, and return the statistics of each."""
-    meter.restart()
     side_by_side = threads > 1 and not in_order
     if side_by_side:
         # Several files are cut finer, so that no thread is left with a long one at the end.
