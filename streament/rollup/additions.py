@@ -18,9 +18,10 @@ from ..io.sources.files import LocalFile, Source
 from ..io.sources.order import rotation_age, without_compression
 from ..io.sources.position import SAMPLE_BYTES
 from ..state.provenance import UNKNOWN, Place, Provenance
+from ..state.steps import FUNCTION
 from .inputs import Inputs
 from .memory import MemoryPlan
-from .states import add, load_counts, merged, warn_of_overlap
+from .states import add, load_counts, merged, require_alike, warn_of_overlap
 from .surveys import PlaceIndex, Survey, unfinished_rotations
 
 _GROWING_FOR = 3600 * 10**9  # nanoseconds after its last change, in which a file's last line may be cut short
@@ -60,15 +61,16 @@ class Additions(Inputs):
         else:
             total.provenance = total.provenance.united(UNKNOWN)
         for path in others:
-            more = load_counts(path)
+            more, what = load_counts(path), f"{path} with {first}"
             if not self._again and (
                 more.provenance.loaded_from == own or self._has(total.provenance, more, path)
             ):
+                require_alike(total, more, what)
                 self._passed.append(path)
                 continue
             if not self._again:
-                warn_of_overlap(total, more, f"{path} with {first}")
-            add(total, more, self._plan, f"{path} with {first}")
+                warn_of_overlap(total, more, what)
+            add(total, more, self._plan, what)
         return total
 
     def _has(self, record: Provenance, state: Counts, path: str) -> bool:
@@ -79,9 +81,12 @@ class Additions(Inputs):
         shared = [it for it in theirs.places if it.position in ours and it.agrees_with(ours[it.position])]
         if not shared and states.isdisjoint(theirs.states):
             return False
-        if len(shared) == len(theirs.places) and theirs.rows == state.total:
+        if len(shared) < len(theirs.places) or theirs.rows != state.total:
+            cause = f"{self._into} has some of the rows of {path} already, and they cannot be told apart"
+        elif any(step.operation == FUNCTION for steps in record.filters | theirs.filters for step in steps):
+            cause = f"{self._into} has read the files of {path}, but a function may have chosen other rows"
+        else:
             return True
-        cause = f"{self._into} has some of the rows of {path} already, and they cannot be told apart"
         raise DataError(Message(f"{cause}; add only what is new, or pass ", Option("again")))
 
     def _scan(self, columns: Any, threads: int | None, target: str | None = None, **options: Any) -> Counts:

@@ -54,6 +54,13 @@ def add(total: Counts, more: Counts, plan: MemoryPlan, what: str) -> None:
         total.notes.append(f"functions of different names were taken to do the same: {', '.join(renamed)}")
 
 
+def require_alike(total: Counts, more: Counts, what: str) -> None:
+    """For a state that is not going to be added, since it is of the same files."""
+    with _failing_as(f"cannot merge {what}"):
+        refuse_unlike(total, more)
+        total.variables.refuse_different(more.variables)
+
+
 def warn_of_overlap(total: Counts, more: Counts, what: str) -> None:
     """A log that has grown still starts as it did, but so may another file."""
     heads = {place.head for place in total.provenance.places}

@@ -52,8 +52,25 @@ def test_what_was_counted_differently_is_not_merged(first, second, flag):
     assert flag in error_of(2, "merge", "b.csv", "--into", "a", *second.split())
     with pytest.raises(ValueError, match=f"{flag[2:]}="):
         se.load("a").merge(se.load("b"))
+    assert run("profile", "a.csv", "-c", "k,n", "--save", "twin", *second.split()).status == 0
+    assert flag in error_of(1, "merge", "twin", "--into", "a")
     assert Path("a").read_bytes() == before
     assert as_json("merge", "b.csv", "--into", "a", *first.split())["rows"] > 0
+
+
+def test_other_columns_of_the_same_file_are_not_passed_over():
+    save("a")
+    se.scan("a.csv", ["m"]).save("twin")
+    assert "cannot merge twin" in error_of(1, "merge", "twin", "--into", "a")
+
+
+def test_other_rows_of_the_same_file_are_not_passed_over():
+    scanned("a", where={"m": lambda method: method == "GET"}).save("gets")
+    scanned("a", where={"m": lambda method: method != "GET"}).save("others")
+    for _ in range(2):
+        assert as_json("merge", "gets", "--into", "all")["rows"] == 2
+    assert "--again" in error_of(1, "merge", "others", "--into", "all")
+    assert as_json("merge", "others", "--into", "all", "--again")["rows"] == 3
 
 
 @pytest.mark.parametrize(
