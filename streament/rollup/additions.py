@@ -78,10 +78,11 @@ class Additions(Inputs):
         if theirs.loaded_from in states:
             return True
         ours = {place.position: place for place in record.earlier_places + record.places}
-        shared = [it for it in theirs.places if it.position in ours and it.agrees_with(ours[it.position])]
+        known = theirs.earlier_places + theirs.places
+        shared = {it for it in known if it.position in ours and it.agrees_with(ours[it.position])}
         if not shared and states.isdisjoint(theirs.states):
             return False
-        if len(shared) < len(theirs.places) or theirs.rows != state.total:
+        if not shared.issuperset(theirs.places) or theirs.rows != state.total:
             cause = f"{self._into} has some of the rows of {path} already, and they cannot be told apart"
         elif any(step.operation == FUNCTION for steps in record.filters | theirs.filters for step in steps):
             cause = f"{self._into} has read the files of {path}, but a function may have chosen other rows"

@@ -218,3 +218,12 @@ def test_states_of_one_log_at_two_lengths_give_a_warning(output, rows, start, wa
     assert (result.status, "count twice" in result.err) == (0, warns)
     assert se.load("sum.state").total == 2 * rows + 1 + bool(start)
     assert ("count twice" in run("profile", "a.state", "log.csv").err) == warns
+
+
+def test_a_state_that_has_read_on_since_it_was_added_is_refused():
+    assert as_json("merge", "a.csv", "--into", "month.state")["rows"] == 15
+    assert as_json("merge", "month.state", "--into", "year.state")["rows"] == 15
+    Path("a.csv").write_text(DAYS["a.csv"] + "c,3,n\n")
+    assert as_json("merge", "a.csv", "--into", "month.state")["rows"] == 16
+    assert "has some of the rows" in error_of(1, "merge", "month.state", "--into", "year.state")
+    assert se.load("year.state").total == 15
