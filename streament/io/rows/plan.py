@@ -75,6 +75,10 @@ class Plan(NamedTuple):
             if self.options.exclude:
                 cause = Message(Option("exclude"), " leaves no column")
             raise DataError(Message(f"{source}: ", cause, "; name the columns, or check ", Option("format")))
+        if self.time is None and self.options.convert:
+            time = time_column(layout, self.options)
+            if time in self.options.convert and time not in plan.named:  # so it is wanted for its times
+                plan = plan._replace(time=time)
         named = plan.named
         layout.resolve_all(named, source)
         for name, found in find_names(self.options.convert, named).items():

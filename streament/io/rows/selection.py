@@ -1,5 +1,6 @@
 """From a file's fields to the requested columns: convert, where and times."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ class Rows(NamedTuple):
 
 
 NO_ROWS = Rows((), 0)
+_DATE_DIGITS = r"(?:19|2\d)\d{6}(?:\d\d){0,3}"  # 20250304, with any hour, minute and second
 
 
 class Selection:
@@ -135,6 +137,9 @@ class Selection:
         def place_of_kept(row: int) -> str:
             return place(row if kept is None else int(kept[row]))
 
+        example = None if self._time in self._converters else column.example()
+        if isinstance(example, int) and re.fullmatch(_DATE_DIGITS, str(example)):
+            column = Converter(str, str(self.plan.time)).apply(column)  # to be read as in a text file
         is_strict = self._layout.is_strict(self.plan.options)
         stamps = Stamps(column, str(self.plan.time), place_of_kept, is_strict, self._source.modified)
         times, timed = self._clock.read(stamps, statistics)

@@ -121,3 +121,17 @@ def test_pandas_intervals_are_left_out_whether_or_not_pandas_is_loaded(tmp_path)
     script = "import sys, streament as se; print(se.scan(sys.argv[1]).columns)"
     root = Path(se.__file__).parents[1]
     assert subprocess.check_output([sys.executable, "-c", script, path], cwd=root).strip() == b"['c']"
+
+
+@pytest.mark.parametrize("number", [20250304, 202503040900, 20250304090000, 1741078800])
+def test_an_integer_time_is_read_as_its_digits_are(number):
+    data = written(arrow.table({"time": [number], "v": ["a"]}))
+    assert se.timeline(io.BytesIO(data), ["v"], every="1d")["start"][0].date().isoformat() == "2025-03-04"
+
+
+def test_an_integer_that_may_be_an_hour_is_refused():
+    data = written(arrow.table({"time": [2099030409], "v": ["a"]}))
+    with pytest.raises(se.DataError, match="a date and an hour"):
+        se.timeline(io.BytesIO(data), ["v"])
+    assert se.timeline(io.BytesIO(data), ["v"], time_format="%Y%m%d%H")["start"][0].year == 2099
+    assert se.timeline(io.BytesIO(data), ["v"], convert={"time": int})["start"][0].year == 2036
