@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.stdint cimport uint8_t, uint64_t
-from libc.string cimport memchr
+from libc.string cimport memchr, strchr, strncmp
 
 from .keyed cimport Guess, KeyedScanner, Member, begin_line, comes_true, finish_row
 from ..values.keys cimport Key, field_key, text_key
@@ -24,6 +24,8 @@ cdef int code
 for code in range(256):
     IN_KEY[code] = code > c' ' and code not in b'="'
     IN_FLAG[code] = IN_KEY[code] and code not in b"'(),;{}<>"
+
+cdef const char* UNITS = b"ns us ms s sec secs seconds m min minutes h hours days kb kB mb gb bytes "
 
 
 @cython.final
@@ -165,9 +167,19 @@ cdef bint is_flag(const uint8_t* text, Py_ssize_t start, Py_ssize_t end) noexcep
     return start == end and text[end - 1] != c':'
 
 
+cdef bint is_unit(const uint8_t* text, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef const char* unit = UNITS
+    cdef Py_ssize_t length = stop - start
+    while unit[0]:
+        if strncmp(unit, <char*>text + start, length) == 0 and unit[length] == c' ':
+            return True
+        unit = strchr(unit, c' ') + 1
+    return False
+
+
 cdef bint is_lone_flag(const uint8_t* text, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t end) noexcept nogil:
     """As in `n=1 cached`, but not `msg=3 files copied` or `time=2024-01-31 10:00:00`."""
-    if not (is_flag(text, start, stop) and c'a' <= text[start] <= c'z'):
+    if not (is_flag(text, start, stop) and c'a' <= text[start] <= c'z') or is_unit(text, start, stop):
         return False
     cdef Py_ssize_t following = after_gaps(text, stop)
     return following == end or equals_sign(text, following) != INVALID
