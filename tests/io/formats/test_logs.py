@@ -262,7 +262,15 @@ def test_a_key_may_come_late_but_must_come():
 
 
 @pytest.mark.parametrize(
-    "text", [SYSLOG, "2024-01-01 12:00:00,123 INFO started\n2024-01-01 12:00:01,456 ERROR no disk\n"]
+    "text",
+    [
+        SYSLOG,
+        "2024-01-01 12:00:00,123 INFO started\n2024-01-01 12:00:01,456 ERROR no disk\n",
+        "2024-01-01 12:00:00,123 ERROR [main] it failed\njava.lang.Error: x\n" + "\tat a.B(B.java:1)\n" * 20,
+        "Mar  4 09:00:01 web app[1]: it failed\n" + "\tat a.B(B.java:1)\n\t\tat c\n" * 20,
+        'caddy-1  | {"level":"info","n":1}\n' * 3,
+        'caddy | {"level":"info"}\n' * 3,
+    ],
 )
 def test_free_text_is_read_as_lines(text):
     (chunk,) = se.read(source(text))

@@ -34,7 +34,11 @@ def sentences(name: str, sample: Sample) -> bool:
     return sample.evenness < 0.5 and len(sample.rows[0][0].split()) > _LONGEST_NAME and is_punctuation(sample)
 
 
-RULES = [undivided_log, messages_in_first_field, stamped_messages, sentences]
+def json_of_docker_compose(name: str, sample: Sample) -> bool:
+    return '| {"' in sample.text and bool(re.match(r'[a-z][\w.-]* +\| \{"', sample.text))
+
+
+RULES = [json_of_docker_compose, undivided_log, messages_in_first_field, stamped_messages, sentences]
 
 
 def is_prose(name: str, sample: Sample, wanted: Sequence[str]) -> bool:
@@ -42,4 +46,6 @@ def is_prose(name: str, sample: Sample, wanted: Sequence[str]) -> bool:
         return False
     if list(wanted) == ["line"]:
         return not any("line" in row for row in sample.rows)
-    return sample.dialect.delimiter != "\t" and any(rule(name, sample) for rule in RULES)
+    # The tabs of a stack trace only indent.
+    is_tabbed = sample.dialect.delimiter == "\t" and any("\t" in line.lstrip() for line in sample.lines)
+    return not is_tabbed and any(rule(name, sample) for rule in RULES)

@@ -34,6 +34,7 @@ CASES = {
         "splits_into_names_asked_for": case("user:shell\nann:sh\n", "user|shell", 1, wanted=["shell"]),
     },
     (prose, "RULES"): {
+        "json_of_docker_compose": case('web-1  | {"a":1,"b":2}\n' * 3, PROSE),
         "undivided_log": case("the server has now started\nit stopped\n", PROSE),
         "messages_in_first_field": case("http 2024-01-01T10:00:00Z lb 200 (KHTML, like Gecko)\n" * 3, PROSE),
         "stamped_messages": case("2024-01-01 10:00:00,123 INFO started\n" * 3, PROSE),
