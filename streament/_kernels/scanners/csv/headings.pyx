@@ -123,6 +123,8 @@ cdef class Headings:
             marks += 1
         if not marks or (marks < text.length and text.data[marks] != SPACE):
             return False
+        if text.length > 5 and memcmp(text.data, b"# of ", 5) == 0:  # reads "number of"
+            return False
         for field in range(1, record.count):
             text = span(record, field, field + 1)
             is_padded &= text.length == 0

@@ -15,6 +15,8 @@ _WORDS = "tota|sum|gesamt|合计|总计|合計|balance"  # one is in every label
 _TOTAL = r"(?:grand |sub-?)?(?:totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|合计|总计|合計)"
 _BALANCE = r"(?:closing|ending|final|opening) balance"
 _REMARK = r"[*(\[©†]|#+ |// |--|[^\W\d]+(?: \w+)?: "
+_NAME = r"[A-Z][a-z]+(?: \w+){1,3} [A-Z][a-z]+"  # such as "Wallis and Futuna"
+_CODE = r"[A-Za-z]+-?\d+"
 _FEWEST_ROWS = 1  # above a footer
 _LONGEST_FOOTER = 50  # rows
 _RUN_OF_REMARKS = 3
@@ -114,7 +116,10 @@ def remark(last: Last) -> Kind | None:
     values = column(last.above, 0)
     is_marked = re.match(_REMARK, last.label) and not any(re.match(_REMARK, value) for value in values)
     more_words = len(last.label.split()) - max((len(value.split()) for value in values), default=0)
-    is_unlike = more_words > 1 or (last.evidence is Evidence.NAME_OVER_DATA and not kind_of(last.label))
+    is_below_data = last.evidence is Evidence.NAME_OVER_DATA
+    is_unlike = more_words > 1 or (is_below_data and not kind_of(last.label))
+    if is_unlike and not last.stands_apart and re.fullmatch(_CODE if is_below_data else _NAME, last.label):
+        return Kind.LIKELY_ROW
     if is_marked or is_unlike or (last.stands_apart and more_words > 0):
         return Kind.FOOTER
     is_undivided = len(last.row) == 1

@@ -126,6 +126,14 @@ def are_units(words: list[str]) -> bool:
     return bool(units) and len(units) >= len(words) / 2
 
 
+def are_letters_beside_text(words: list[str], rows: list[Row]) -> bool:
+    """In "spades,A" or "shirt,m" the letter is a rank or a size, and no unit."""
+    if not all(len(word) == 1 and word.isalpha() for word in words):
+        return False
+    texts = [cell for cell, below in zip(rows[0], rows[1], strict=False) if below and not kind_of(below)]
+    return any(len(text) > 1 and "unit" not in text.lower() and not are_units([text]) for text in texts)
+
+
 def are_only_names(names: Row, below: list[Row]) -> bool:
     """Whether a row of only these would be a header: they are words, and no row mixes them with values."""
     known = set(names) - {""}

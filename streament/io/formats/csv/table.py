@@ -13,6 +13,7 @@ from .dialect import DELIMITERS, NO_DELIMITER, RARE_DELIMITERS, Head, find_diale
 from .header import (
     Header,
     Top,
+    are_letters_beside_text,
     are_only_names,
     are_units,
     column_names,
@@ -228,7 +229,7 @@ def _rows_below_header(top: Top, options: ReadOptions, said: _Remarks) -> int:
     if options.header and options.skip_rows is not None:
         return count
     words = words_over_numbers(rows[count:])
-    if are_units(words):
+    if are_units(words) and not are_letters_beside_text(words, rows[count:]):
         count += 1
         keep = Option("header", True), " with ", Option("skip_rows")
         said.add(Message("left out the row of units below the header; ", *keep, " keeps it"))
@@ -249,6 +250,8 @@ def _names(top: Top, kind: Header, least: int, said: _Remarks) -> list[str]:
         header = ["", *header]
         short = "the header is one name short, so the first field is taken for a row's name"
         said.add(_guess(short, "names"), is_in_doubt=kind is Header.LIKELY_ROW_NAMES)
+    if f"column{len(header)}" in top.wanted:  # its first value may stand far down
+        least = max(least, len(header))
     names, made_up = column_names(header, below, least)
     if made_up:
         said.add(f"empty or repeated names became {listed([f'{it!r:.40}' for it in made_up], 8)}")

@@ -64,6 +64,7 @@ CASES = {
     "zeros": Case(bytes(700) + b'"b",x,4\n', [("b", "x", "4")]),
     "one zero": Case(b"\0b,x,4\n\0\0\n", [("b", "x", "4")]),
     "comment": Case(b"# paused\n## at noon, by hand\n# saved,,\n", []),
+    "number of": Case(b"# of visits,,\nc,x,4\n", [("# of visits", None, None), ("c", "x", "4")]),
     "short rows": Case(
         b"#ff0000\nb,x\nc,x,4\n", [("#ff0000", None, None), ("b", "x", None), ("c", "x", "4")]
     ),

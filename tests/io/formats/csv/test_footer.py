@@ -79,3 +79,18 @@ def test_options_keep_every_line():
 def test_a_stray_quote_makes_no_remark():
     with pytest.raises(DataError, match="line 6: a quote opens"):
         se.scan(io.BytesIO(source(NAMED, 2, '"It was a long one,film,1\nJaws,film,1975\n')))
+
+
+@pytest.mark.parametrize(
+    ("table", "last"),
+    [
+        (("country,people\n", "Peru,34\nChad,18\n"), "Wallis and Futuna,\n"),
+        (NAMED, "Gone with the Wind,,\r\n"),
+        (NAMED, "Raiders of the Lost Ark\n"),
+        (("id,kind\n", "1,a\n2,b\n"), "A10,\n"),
+    ],
+)
+@pytest.mark.parametrize("repeats", [2, 500])
+def test_a_name_or_code_without_other_values_is_a_row(table, last, repeats):
+    with pytest.warns(DataWarning, match="counted as a row"):
+        assert se.scan(io.BytesIO(source(table, repeats, last))).total == 2 * repeats + 1

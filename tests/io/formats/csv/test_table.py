@@ -193,3 +193,12 @@ def test_the_quick_path_agrees_with_the_rules(monkeypatch):
     monkeypatch.setattr(table_module, "_plain_delimiter", lambda lines: None)
     for given, table in zip(texts, quick, strict=True):
         assert detected(*given) == table, given
+
+
+@pytest.mark.parametrize(("second", "lines"), [("spades,A", 1), ("shirt,m", 1), (",m", 2), ("Unit,m", 2)])
+def test_a_letter_beside_a_text_value_is_no_unit(second, lines):
+    assert reading(f"kind,size\n{second}\n" + rows("~,@")) == ("kind|size", lines)
+
+
+def test_an_unnamed_last_column_can_be_asked_for_before_its_first_value():
+    assert reading("id,k,\n" + rows("@,~,"), wanted=["column3"]) == ("id|k|column3", 1)
