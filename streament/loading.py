@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from ._kernels.values.fingerprints import fingerprint
 from .counts.accumulator import counts_of, wrap
 from .counts.counts import Functions
 from .counts.snapshots import unpack
@@ -13,6 +14,8 @@ from .profile import Profile
 from .state.container import PortableSnapshot, read_state
 from .state.signature import starts_as_state
 from .state.snapshot import NewerStateError, field, require
+
+_SMALL_STATE = 4096  # bytes, in which the counts of two days may be equal by chance
 
 
 def load(path: str | os.PathLike[str], *, convert: Functions | None = None) -> Any:
@@ -26,7 +29,8 @@ def load(path: str | os.PathLike[str], *, convert: Functions | None = None) -> A
             raise DataError(f"{os.fspath(path)!r} is not a state that streament saved")
         try:
             snapshot = read_state(file)
-            loaded = _unpack(snapshot)
+            is_small = file.seek(0, os.SEEK_END) < _SMALL_STATE
+            loaded = _unpack(snapshot, os.fsencode(os.path.realpath(path)) if is_small else None)
             require(not snapshot.arrays, "it holds arrays that belong to nothing")
         except NewerStateError as error:
             raise DataError(f"cannot load {os.fspath(path)!r}: {error}") from None
@@ -41,11 +45,15 @@ def load(path: str | os.PathLike[str], *, convert: Functions | None = None) -> A
     return loaded
 
 
-def _unpack(snapshot: PortableSnapshot) -> Any:
+def _unpack(snapshot: PortableSnapshot, path: bytes | None) -> Any:
+    """A state that has read no files is known by its `path` too, if one is given."""
     kind = field(snapshot.metadata, "kind", str)
     if kind == "logloss":
         return unpack_loss(snapshot)
     require(kind in ("histogram", "profile"), "its kind is unknown")
     counts = unpack(snapshot)
-    counts.provenance = counts.provenance._replace(loaded_from=snapshot.fingerprint)
+    identity = snapshot.fingerprint
+    if path is not None and not counts.provenance.places:
+        identity = fingerprint((identity, path))
+    counts.provenance = counts.provenance._replace(loaded_from=identity)
     return wrap(Profile, counts) if kind == "profile" else wrap(Histogram, counts)

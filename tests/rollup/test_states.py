@@ -227,3 +227,12 @@ def test_a_state_that_has_read_on_since_it_was_added_is_refused():
     assert as_json("merge", "a.csv", "--into", "month.state")["rows"] == 16
     assert "has some of the rows" in error_of(1, "merge", "month.state", "--into", "year.state")
     assert se.load("year.state").total == 15
+
+
+@pytest.mark.parametrize(("values", "copies"), [(["ok"] * 60, 2), (range(5000), 1)])
+def test_only_a_few_counts_are_equal_by_chance(values, copies):
+    for day in "ab":
+        se.Histogram(values).save(f"{day}.state")
+    for source in "a.state", "b.state", "./a.state", "[ab].state":
+        assert run("merge", source, "--into", "month.state").status == 0
+    assert se.load("month.state").total == copies * len(values)
