@@ -17,6 +17,7 @@ _BALANCE = r"(?:closing|ending|final|opening) balance"
 _REMARK = r"[*(\[©†]|#+ |// |--|[^\W\d]+(?: \w+)?: "
 _NAME = r"[A-Z][a-z]+(?: \w+){1,3} [A-Z][a-z]+"  # such as "Wallis and Futuna"
 _CODE = r"[A-Za-z]+-?\d+"
+_NO_VALUE = r"(?i)[(\[]?(?:unknown|other|none|missing|blank|empty|direct|n/?a|not \w+|un\w+ed)[)\]]?"
 _FEWEST_ROWS = 1  # above a footer
 _LONGEST_FOOTER = 50  # rows
 _RUN_OF_REMARKS = 3
@@ -113,6 +114,8 @@ def remark(last: Last) -> Kind | None:
     """One field, which reads as no value of the first column does."""
     if filled(last.row) > 1 or not last.row[0]:
         return None
+    if not last.stands_apart and re.fullmatch(_NO_VALUE, last.label):
+        return Kind.ROW
     values = column(last.above, 0)
     is_marked = re.match(_REMARK, last.label) and not any(re.match(_REMARK, value) for value in values)
     more_words = len(last.label.split()) - max((len(value.split()) for value in values), default=0)

@@ -94,3 +94,9 @@ def test_a_stray_quote_makes_no_remark():
 def test_a_name_or_code_without_other_values_is_a_row(table, last, repeats):
     with pytest.warns(DataWarning, match="counted as a row"):
         assert se.scan(io.BytesIO(source(table, repeats, last))).total == 2 * repeats + 1
+
+
+@pytest.mark.parametrize("last", ["(not set),\n", "Unknown,\n", "[blank],\n", "Unassigned,\n"])
+@pytest.mark.parametrize("table", [("country,people\n", "Peru,34\nChad,18\n"), ("id,kind\n", "1,a\n2,b\n")])
+def test_a_word_for_no_value_is_no_remark(table, last):
+    assert se.scan(io.BytesIO(source(table, 2, last))).total == 5
