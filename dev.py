@@ -71,10 +71,11 @@ def run_checked(*arguments: str) -> None:
     unwanted = shutil.ignore_patterns(".*", "*.so", "__pycache__", "build", "data")
     shutil.copytree(ROOT, tree, ignore=unwanted, dirs_exist_ok=True)
     run("setup.py", "--quiet", "build_ext", "--inplace", folder=tree, STREAMENT_CHECKED="1")
-    # The C++ runtime too, or the sanitizer cannot follow the exceptions that pyarrow throws.
+    # The sanitizer wraps C++ exceptions, which pyarrow throws, and crypt(), which pyftpdlib calls.
+    # It finds them only in libraries that are loaded first.
     runtimes = [
         subprocess.check_output([os.environ.get("CC", "cc"), f"-print-file-name={name}"], text=True).strip()
-        for name in ("libasan.so", "libstdc++.so.6")
+        for name in ("libasan.so", "libstdc++.so.6", "libcrypt.so.1")
     ]
     run(
         *arguments,
