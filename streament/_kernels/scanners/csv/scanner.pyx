@@ -246,15 +246,17 @@ cdef class CsvScanner(Scanner):
             self.lines += is_unended and done == size and data[size - 1] != LF and data[size - 1] != CR
         else:
             self.lines, self.counted_to = lines + cursor.record, data + done - self.scanned
-        if match == SAME_HEADER:
-            with gil:
-                self.arrange(None)
-        elif match != NO_HEADER:
-            with gil:
-                order = [(<uint32_t*>self.headings.order.data)[index] for index in range(self.column_count)]
-                self.arrange(tuple(order))
-                self.reorderings += 1
+        if match != NO_HEADER:
+            self.follow_header(match)
         return done
+
+    cdef int follow_header(self, Match match) except -1 with gil:
+        """Stands apart because a function with Python variables takes the GIL at every return."""
+        if match == SAME_HEADER:
+            return self.arrange(None)
+        cdef const uint32_t* order = <uint32_t*>self.headings.order.data
+        self.reorderings += 1
+        return self.arrange(tuple([order[index] for index in range(self.column_count)]))
 
     cdef inline Py_ssize_t start_of(self, Py_ssize_t record) noexcept nogil:
         return (<uint32_t*>self.structure.ends.data)[record - 1] + 1 if record else 0
