@@ -238,8 +238,8 @@ cdef class CsvScanner(Scanner):
 
         cdef int64_t lines = self.lines
         cdef Cursor cursor = Cursor(0, 0, 0)
-        cdef Match match = self.find_rows(data, records, &cursor)
-        cdef Py_ssize_t index, done = min(self.start_of(cursor.record), size)
+        cdef Match match = <Match>self.find_rows(data, records, &cursor)
+        cdef Py_ssize_t done = min(self.start_of(cursor.record), size)
         self.add_rows(data, cursor.rows)
         if found.hidden_lines:
             self.line_at(data + done)
@@ -362,7 +362,7 @@ cdef class CsvScanner(Scanner):
             title, titles = record, titles + 1
         return title
 
-    cdef Match find_rows(self, const uint8_t* data, Py_ssize_t records, Cursor* at) except? NO_HEADER nogil:
+    cdef int find_rows(self, const uint8_t* data, Py_ssize_t records, Cursor* at) except -1 nogil:
         """Stops before filler, or after a header that moves columns, whose match it returns."""
         cdef const uint32_t* separators = <uint32_t*>self.structure.separators.data
         cdef const uint32_t* ends = <uint32_t*>self.structure.ends.data
