@@ -60,18 +60,28 @@ static int st_match_scalar(const uint8_t *data, size_t chunks, const uint8_t *wa
     return seen >> 7;
 }
 
-/* Four at a time, spare ones included: a loop that stops at the last bit mispredicts on every chunk. */
-static inline size_t st_positions_scalar(const uint64_t *masks, size_t chunks, uint32_t base, uint32_t *out) {
-    uint32_t *next = out;
+/* Several at a time, spare ones included: a loop that stops at the last bit mispredicts on every chunk. */
+static inline size_t st_positions_by(int step, const uint64_t *masks, size_t chunks, uint32_t base,
+                                     uint32_t *out) {
+    volatile uint32_t *next = out; /* or compilers gather the stores in a vector, which is slower */
     for (; chunks--; base += 64) {
         uint64_t mask = *masks++;
-        uint32_t *end = next + st_count_bits(mask);
+        volatile uint32_t *end = next + st_count_bits(mask);
         do
-            for (int i = 0; i < 4; i++, mask &= mask - 1) *next++ = base + st_lowest_bit(mask | 1ULL << 63);
+            for (int i = 0; i < step; i++, mask &= mask - 1)
+                *next++ = base + st_lowest_bit(mask | 1ULL << 63);
         while (mask);
         next = end;
     }
     return next - out;
+}
+
+static inline size_t st_positions_scalar(const uint64_t *masks, size_t chunks, uint32_t base, uint32_t *out) {
+    size_t bits = 0;
+    for (size_t chunk = 0; chunk < chunks; chunk++) bits += st_count_bits(masks[chunk]);
+    if (4 * bits <= 3 * chunks) return st_positions_by(1, masks, chunks, base, out);
+    if (bits <= 3 * chunks) return st_positions_by(4, masks, chunks, base, out);
+    return st_positions_by(8, masks, chunks, base, out);
 }
 
 #if defined(__x86_64__) || defined(_M_X64)
