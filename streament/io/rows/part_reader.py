@@ -84,7 +84,8 @@ class PartReader:
         look_ahead = None if stream.ended else partial(_peek_at_blocks, blocks, waiting)
         parser = self._parser(layout, None, (stream.hole, math.inf), look_ahead)
         tracker = Tracker()
-        tracker.add_zeros(stream.hole)
+        if stream.hole:
+            tracker.add_zeros(stream.hole)
         if stream.ended:
             tracker.add(stream.head)
             yield parser.feed(stream.head, True)

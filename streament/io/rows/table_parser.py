@@ -47,7 +47,7 @@ class TableParser(Parser):
         if is_live:  # no row can wait for what follows it
             self._table = self._table._replace(keeps_all=True)
             layout = layout._replace(table=self._table)
-        if line is None and layout.start:  # its own header is in force
+        if context.header and line is None and layout.start:  # its own header is in force
             context = context._replace(header=None)
         super().__init__(source, layout, selection, line, context)
         self.held_back = 0 if self._table.keeps_all else FOOTER_BYTES
@@ -76,6 +76,8 @@ class TableParser(Parser):
         codec = UTF8 if self._layout.transcoded else self._layout.encoding or UTF8
         is_whole, width = len(tail) < self.held_back, len(self._layout.names)
         footer = find_footer(tail, is_whole, codec, self._table.dialect, width)
+        if footer is None:
+            return 0
         self._statistics.notes = [*self._statistics.notes, *footer.notes]
         self._statistics.warnings = footer.warnings
         return footer.size

@@ -57,9 +57,12 @@ class Stream:
 
     def peek(self, size: int) -> None:
         """Make `head` at least this long, or all there is, in which case `ended` is set."""
+        if self.ended:
+            return
         if not self.head:
             self._unwrap()
-        self._fill(size)
+        if not self.ended:
+            self._fill(size)
 
     def pass_hole(self) -> None:
         """Leave out any zeros at the start. Call it before all else."""

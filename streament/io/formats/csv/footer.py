@@ -150,16 +150,17 @@ def _ends_plainly(tail: bytes, delimiter: bytes, width: int) -> bool:
         return False
     if delimiter + b" " in line and (b"\n\n" in text or b"\n\r\n" in text):
         return False
+    if line[:1].isdigit():
+        return True
     cells = line.split(delimiter)
     is_one_field = line.startswith(b'"') and line.find(b'"', 1) == len(line) - 1
-    is_full = len(cells) >= width and all(cell.strip(b'" `') for cell in cells[:2]) and not is_one_field
-    return is_full or line[:1].isdigit()
+    return len(cells) >= width and all(cell.strip(b'" `') for cell in cells[:2]) and not is_one_field
 
 
-def find_footer(tail: bytes, is_whole: bool, codec: str, dialect: Dialect, width: int) -> Footer:
+def find_footer(tail: bytes, is_whole: bool, codec: str, dialect: Dialect, width: int) -> Footer | None:
     """The footer among the last bytes of a table, which may start anywhere unless they are all its rows."""
     if _ends_plainly(tail, dialect.delimiter.encode(), width):
-        return Footer(0, [], [])
+        return None
     raw = tail.splitlines(keepends=True)[0 if is_whole else 1 :]
     if dialect.quote and not is_whole:  # start outside quotes
         quotes = list(accumulate(line.count(dialect.quote.encode()) for line in reversed(raw)))
@@ -167,11 +168,11 @@ def find_footer(tail: bytes, is_whole: bool, codec: str, dialect: Dialect, width
             del raw[0]
     lines = [line.decode(codec, "surrogateescape") for line in raw]
     if len(lines) <= _FEWEST_ROWS:
-        return Footer(0, [], [])
+        return None
     sample = Sample(lines, dialect)
     first, kind = _first_of_footer(sample, width, is_whole)
     if kind is Kind.ROW or _may_hide_rows(sample, first):
-        return Footer(0, [], [])
+        return None
     example = f"{lines[sample.starts[first]].strip()!r:.50}"
     if kind is Kind.LIKELY_ROW:
         return Footer(0, [], [f"{example} near the end may be a total or a remark; it was counted as a row"])
