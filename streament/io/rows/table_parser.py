@@ -53,7 +53,7 @@ class TableParser(Parser):
         self.held_back = 0 if self._table.keeps_all else FOOTER_BYTES
         self._is_live, self._may_restart = is_live, selection.plan.may_restart
         self._revisable = set() if self._may_restart else _AFFECTED.keys() & self._table.doubts
-        self._commit_to(self._table.header)
+        self._commit_to(self._table.header, 0, len(self._table.header))
         self._trail_marks = [] if layout.transcoded else [mark for mark in self._table.dialect if mark >= "@"]
 
     def _new_scanner(self, header: Any) -> Any:
@@ -92,7 +92,7 @@ class TableParser(Parser):
         while proofs:
             option, value, line, offset = proofs.pop(0)
             if self._revisable:
-                self._commit_to(self._buffer[start : start + offset].tobytes())
+                self._commit_to(self._buffer.obj, start, start + offset)
             is_harmless = option == "width" and self._selection.plan.request.variables is not None
             if not (is_harmless or option in self._revisable):
                 proven = {"escape": "\\", "quote": "", "width": value}[option]
@@ -100,13 +100,13 @@ class TableParser(Parser):
             if not is_harmless:
                 self._statistics.notes = [*self._statistics.notes, QUOTING_NOTES[option]]
         if self._revisable:
-            self._commit_to(self._buffer[start:stop].tobytes())
+            self._commit_to(self._buffer.obj, start, stop)
 
-    def _commit_to(self, data: bytes) -> None:
+    def _commit_to(self, data: Any, start: int, stop: int) -> None:
         """These bytes have been read as guessed."""
         for option in list(self._revisable):
             mark, pattern = _AFFECTED[option]
-            if mark in data and re.search(pattern, data):
+            if data.find(mark, start, stop) >= 0 and re.search(pattern, memoryview(data)[start:stop]):
                 self._revisable.remove(option)
 
     def _check_trail_bytes(self, start: int, stop: int) -> None:
