@@ -226,7 +226,7 @@ def test_skipped_lines_are_told_once():
     [
         (b'a,b\n1,2\n3,"4\n', "line 3"),
         (b"a,b\n1,2\n1,2\n1,2,3\n", "--bad-rows skip"),
-        (gzip.compress(TABLE)[:-9], "t.csv"),
+        (gzip.compress(TABLE, mtime=0)[:-9], "t.csv"),
         (b"", "empty"),
         (bytes(range(256)), "binary"),
     ],
