@@ -57,12 +57,9 @@ class Stream:
 
     def peek(self, size: int) -> None:
         """Make `head` at least this long, or all there is, in which case `ended` is set."""
-        if self.ended:
-            return
         if not self.head:
             self._unwrap()
-        if not self.ended:
-            self._fill(size)
+        self._fill(size)
 
     def pass_hole(self) -> None:
         """Leave out any zeros at the start. Call it before all else."""
@@ -76,6 +73,8 @@ class Stream:
             self._fill(1)
 
     def _fill(self, size: int) -> None:
+        if self.ended:
+            return
         parts, held = [self.head] if self.head else [], len(self.head)
         while held < size and not self.ended:
             if block := next(self._blocks, b""):
